@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(leasewatch VERSION 0.1.0 DESCRIPTION "Names the line that empties a connection pool" LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+option(BUILD_TESTING "Build the tests and benchmarks" OFF)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+include_directories("${PROJECT_SOURCE_DIR}")
+find_package(Threads REQUIRED)
+
+add_subdirectory(shim)
+add_subdirectory(bpf)
+add_subdirectory(agent)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+# A guest in other people's processes: it links libc alone and exports only its entry points.
+add_library(shim_options INTERFACE)
+target_compile_options(shim_options INTERFACE -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics
+                                              -fvisibility=hidden -fvisibility-inlines-hidden)
+
+file(GLOB recorder_sources CONFIGURE_DEPENDS recorder/*.cpp)
+add_library(shim_recorder OBJECT ${recorder_sources})
+target_link_libraries(shim_recorder PRIVATE shim_options)
+
+add_subdirectory(jvm)
+
+add_library(shim SHARED)
+target_link_libraries(shim PRIVATE shim_recorder shim_jvm Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(shim PROPERTIES OUTPUT_NAME leasewatch LINKER_LANGUAGE C LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(shim PRIVATE "LINKER:--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now"
+                                 "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "shim/recorder/inspector.h"
+
+namespace leasewatch::shim {
+
+// Keeps each route's recent history and its norm for response times, so that one read of the table can tell what
+// changed and when. Only the ticker calls it.
+class Historian {
+ public:
+  Historian(table::Table& table, const Inspector& inspector);
+
+  // `paused`: the process stood still since the last call.
+  void record(Millis now, Millis ran_ms, bool paused);
+
+ private:
+  using Counts = PerEnum<Count, uint64_t>;
+
+  struct Memory {
+    Counts recorded;
+    double norm_ms;
+    uint32_t norm_weight;
+    Millis off_norm_ms;
+  };
+
+  table::Interval& open_interval(table::RouteId id, uint32_t number);
+  void update_norm(table::RouteId id, const Counts& news, Millis ran_ms);
+
+  table::Table& table_;
+  const Inspector& inspector_;
+  Millis ran_ms_ = 0;
+  Untouched<Memory, table::kMaxRoutes> memories_;
+};
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,396 @@
+#include "shim/recorder/leases.h"
+
+#include <sys/socket.h>
+
+#include <utility>
+
+namespace leasewatch::shim {
+namespace {
+
+using table::Lease;
+using table::LeaseState;
+using table::Route;
+
+constexpr uint32_t kGenerationMask = 0x7fff'ffff;
+constexpr uint32_t kLongestReceiptResponseMs = (1U << 17) - 1;
+// A connection that the peer had already closed fails within a round trip.
+constexpr uint32_t kStaleFailsWithinMs = 1000;
+
+void add_ms(Route& route, Count total, uint32_t ms) {
+  if (ms != 0) route.counts[total].add(ms);
+}
+
+void add_to_histogram(std::array<table::Cell<uint64_t>, kBuckets>& buckets, uint32_t ms) {
+  size_t bucket = 0;
+  while (bucket < kBucketBounds.size() && ms > kBucketBounds[bucket]) ++bucket;
+  buckets[bucket].add(1);
+}
+
+void end_wait(Route& route, const Lease& lease, LeaseState state, Millis now) {
+  const uint32_t waited = clamp_ms(now - lease.since_ms.get());
+  add_to_histogram(route.waits, waited);
+  add_ms(route, Count::wait_ms, waited);
+  if (state.has(LeaseState::kQueued)) add_ms(route, Count::queued_ms, waited);
+}
+
+uint32_t since_grant(const Lease& lease) { return clamp_ms(now_ms() - lease.since_ms.get()); }
+uint32_t since_step(const Lease& lease) { return clamp_ms(Millis{since_grant(lease)} - lease.step_ms.get()); }
+
+void count_response(Route& route, uint32_t response_ms) {
+  route.counts[Count::responses].add(1);
+  add_ms(route, Count::response_ms, response_ms);
+  const uint32_t slow_after = route.slow_after_ms.get();
+  if (slow_after != 0 && response_ms >= slow_after) route.counts[Count::slow_responses].add(1);
+}
+
+void count_discard_status(Route& route, uint32_t status) {
+  for (table::StatusCount& entry : route.discard_statuses) {
+    uint32_t seen = 0;
+    if (entry.status.replace(seen, status) || seen == status) {
+      entry.count.add(1);
+      return;
+    }
+  }
+}
+
+Outcome discard_outcome(const Lease& lease, LeaseState state, Outcome reason) {
+  if (reason == kNoReason) reason = lease.discard_reason.get();
+  if (reason != kNoReason) return reason;
+  return state.phase == Phase::responded ? Outcome::closed_unread : Outcome::discarded;
+}
+
+}  // namespace
+
+uint64_t socket_cookie(int fd) {
+  constexpr int kSoCookie = 57;  // the headers of glibc 2.17 lack it
+  const KeepErrno keep_errno;
+  uint64_t cookie = 0;
+  socklen_t length = sizeof cookie;
+  return getsockopt(fd, SOL_SOCKET, kSoCookie, &cookie, &length) == 0 ? cookie : 0;
+}
+
+Leases::Leases(table::Table& table, StackBudget& budget) : table_(table), budget_(budget) {
+  table.header.leases.set(1);
+}
+
+uint32_t Leases::claim_slot() {
+  for (uint64_t top = free_.acquire(); static_cast<uint32_t>(top) != 0;) {
+    const auto slot = static_cast<uint32_t>(top);
+    if (free_.replace(top, top - slot + table_.leases[slot].next_free.get())) return slot;
+  }
+  for (uint32_t used = table_.header.leases.get(); used < table::kMaxLeases;) {
+    if (table_.header.leases.replace(used, used + 1)) return used;
+  }
+  return 0;
+}
+
+void Leases::free_slot(uint32_t slot) {
+  uint64_t top = free_.get();
+  do {
+    table_.leases[slot].next_free.set(static_cast<uint32_t>(top));
+  } while (!free_.replace(top, (((top >> 32) + 1) << 32) | slot));
+}
+
+// A release can come from any thread at any time, so every change of state first checks that the lease is still open.
+template <class Change>
+inline bool Leases::update(LeaseId id, LeaseState& before, Change change) {
+  table::Cell<uint64_t>& word = table_.leases[id.slot].state;
+  for (uint64_t seen = word.acquire();;) {
+    before = std::bit_cast<LeaseState>(seen);
+    LeaseState after = before;
+    if (before.generation != id.generation || before.phase == Phase::free || !change(after)) return false;
+    if (word.replace(seen, std::bit_cast<uint64_t>(after))) return true;
+  }
+}
+
+inline bool Leases::enter(LeaseId id, Phase phase, LeaseState& before) {
+  return update(id, before, [phase](LeaseState& state) {
+    if (state.phase == Phase::waiting) return false;
+    state.phase = phase;
+    return true;
+  });
+}
+
+inline bool Leases::finish(LeaseId id, LeaseState& before) { return enter(id, Phase::free, before); }
+
+inline bool Leases::wants_stack(Lease& lease, LeaseState state, StackNeed need) {
+  if (state.has(LeaseState::kHasStack)) return false;
+  for (uint8_t account = 0; account <= static_cast<uint8_t>(need); ++account) {
+    if (!budget_.allows(StackNeed{account})) continue;
+    lease.stack_account.set(account);
+    return true;
+  }
+  return false;
+}
+
+inline void Leases::set_timeout(Lease& lease, Timeout which, uint32_t timeout_ms) {
+  lease.timeouts[which].set(timeout_ms);
+  if (timeout_ms == kTimeoutUnknown) return;
+  table::TimeoutRange& range = route_of(lease).timeouts[which];
+  range.shortest.lower_nonzero(timeout_ms);
+  range.longest.raise(timeout_ms);
+}
+
+LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread) {
+  Route& route = table_.routes[route_id];
+  table::Pool& pool = pool_of(route);
+  const uint32_t slot = route_id != 0 ? claim_slot() : 0;
+  if (slot == 0) {
+    table_.header.dropped[Dropped::leases].add(1);
+    pool.incomplete.set(true);
+    return {};
+  }
+
+  const auto occupancy = std::bit_cast<table::Occupancy>(route.occupancy.add(table::kOneWaiting));
+  const uint32_t demand = occupancy.leased + occupancy.waiting;
+  route.peak_demand.raise(demand);
+  const uint32_t limit = route.limit.get();
+  const uint32_t pool_limit = pool.limit.get();
+  const bool total_full = pool_limit != 0 && pool.leased.get() >= pool_limit;
+  const bool queued = total_full || (limit != 0 && demand > limit);
+  if (queued) route.counts[Count::queued].add(1);
+  if (total_full && (limit == 0 || occupancy.leased < limit)) route.counts[Count::queued_on_total].add(1);
+
+  Lease& lease = table_.leases[slot];
+  lease.route.set(route_id);
+  lease.since_ms.set(now_ms());
+  lease.thread.set(thread);
+  lease.cookie.set(0);
+  lease.timeouts[Timeout::connect].set(kTimeoutUnknown);
+  lease.timeouts[Timeout::read].set(kTimeoutUnknown);
+  set_timeout(lease, Timeout::lease, timeout_ms);
+  lease.step_ms.set(0);
+  lease.discard_reason.set(kNoReason);
+  const LeaseState state{.generation = table::state_of(lease).generation % kGenerationMask + 1,
+                         .status = 0,
+                         .phase = Phase::waiting,
+                         .flags = queued ? uint8_t{LeaseState::kQueued} : uint8_t{0}};
+  lease.state.publish(std::bit_cast<uint64_t>(state));
+
+  const StackNeed usual_need = queued ? StackNeed::notable : StackNeed::routine;
+  const bool capture = wants_stack(lease, state, route.wants_stacks.get() ? StackNeed::suspect : usual_need);
+  return {slot, state.generation & kGenerationMask, capture};
+}
+
+void Leases::give_up(LeaseId id, bool timed_out) {
+  LeaseState before{};
+  if (!update(id, before,
+              [](LeaseState& state) { return std::exchange(state.phase, Phase::free) == Phase::waiting; })) {
+    return;
+  }
+  const Lease& lease = table_.leases[id.slot];
+  Route& route = route_of(lease);
+  route.occupancy.subtract(table::kOneWaiting);
+  end_wait(route, lease, before, now_ms());
+  if (timed_out) route.counts[Count::wait_timeouts].add(1);
+  free_slot(id.slot);
+}
+
+void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
+  Lease& lease = table_.leases[id.slot];
+  LeaseState before{};
+  if (!update(id, before,
+              [](LeaseState& state) { return std::exchange(state.phase, Phase::granted) == Phase::waiting; })) {
+    return;
+  }
+  Route& route = route_of(lease);
+  const auto occupancy = route.occupancy.add(table::kOneLeased - table::kOneWaiting);
+  route.peak_leased.raise(std::bit_cast<table::Occupancy>(occupancy).leased);
+  pool_of(route).leased.add(1);
+  route.counts[Count::grants].add(1);
+
+  const Millis now = now_ms();
+  end_wait(route, lease, before, now);
+  lease.since_ms.set(now);
+  lease.cookie.set(cookie);
+  const bool reused = previous.outcome == static_cast<uint64_t>(Outcome::reused);
+  lease.was_idle_ms.set(reused ? clamp_ms(now - static_cast<Millis>(previous.released_ms)) + 1 : 0);
+}
+
+bool Leases::connecting(LeaseId id, uint32_t timeout_ms) {
+  LeaseState before{};
+  if (!enter(id, Phase::connecting, before)) return false;
+  Lease& lease = table_.leases[id.slot];
+  set_timeout(lease, Timeout::connect, timeout_ms);
+  lease.was_idle_ms.set(0);
+  lease.cookie.set(0);
+  lease.discard_reason.set(kNoReason);
+  return wants_stack(lease, before, StackNeed::notable);
+}
+
+void Leases::bind(LeaseId id, uint64_t cookie) {
+  Lease& lease = table_.leases[id.slot];
+  LeaseState before{};
+  if (cookie == 0 || lease.cookie.get() == cookie || !update(id, before, [](LeaseState&) { return true; })) return;
+  lease.cookie.set(cookie);
+  const uint64_t position = table_.header.sockets_bound.add(1) - 1;
+  table_.recent_sockets[position % table::kRecentSockets].set(table::routed_socket(cookie, lease.route.get()));
+}
+
+void Leases::handshaking(LeaseId id) {
+  LeaseState before{};
+  update(id, before,
+         [](LeaseState& state) { return std::exchange(state.phase, Phase::handshake) == Phase::connecting; });
+}
+
+void Leases::connected(LeaseId id) {
+  LeaseState before{};
+  enter(id, Phase::granted, before);
+}
+
+void Leases::sending(LeaseId id, uint32_t read_timeout_ms) {
+  LeaseState before{};
+  if (!enter(id, Phase::sending, before)) return;
+  Lease& lease = table_.leases[id.slot];
+  set_timeout(lease, Timeout::read, read_timeout_ms);
+  lease.step_ms.set(since_grant(lease));
+}
+
+bool Leases::responded(LeaseId id, uint32_t status) {
+  LeaseState before{};
+  const auto respond = [status](LeaseState& state) {
+    state.status = static_cast<uint16_t>(status);
+    return std::exchange(state.phase, Phase::responded) != Phase::waiting;
+  };
+  if (!update(id, before, respond)) return false;
+  Lease& lease = table_.leases[id.slot];
+  Route& route = route_of(lease);
+  if (before.phase != Phase::responded) {
+    lease.step_ms.set(since_step(lease));
+    count_response(route, lease.step_ms.get());
+    route.longest_good_idle_ms.raise(lease.was_idle_ms.get());
+  }
+  return (status < 200 || status > 299) && wants_stack(lease, before, StackNeed::suspect);
+}
+
+void Leases::failed(LeaseId id, bool timed_out) {
+  LeaseState before{};
+  if (!enter(id, Phase::failed, before)) return;
+  Lease& lease = table_.leases[id.slot];
+  if (before.phase == Phase::connecting || before.phase == Phase::handshake) {
+    blame(id, timed_out ? Outcome::connect_timeout : Outcome::connect_failed);
+    return;
+  }
+  const bool unanswered = before.phase == Phase::sending;
+  // A read timeout is the slowest of responses. Leaving it out would make a struggling upstream look quick.
+  if (unanswered && timed_out) count_response(route_of(lease), since_step(lease));
+  const bool stale =
+      unanswered && !timed_out && lease.was_idle_ms.get() != 0 && since_step(lease) < kStaleFailsWithinMs;
+  blame(id, stale ? Outcome::stale : Outcome::io_error);
+}
+
+void Leases::blame(LeaseId id, Outcome reason) {
+  Lease& lease = table_.leases[id.slot];
+  Outcome none = kNoReason;
+  if (table::state_of(lease).generation == id.generation) lease.discard_reason.replace(none, reason);
+}
+
+inline void Leases::vacate(Lease& lease, Outcome outcome, Millis now) {
+  Route& route = route_of(lease);
+  route.occupancy.subtract(table::kOneLeased);
+  pool_of(route).leased.subtract(1);
+  route.counts[outcome].add(1);
+  const uint32_t held = clamp_ms(now - lease.since_ms.get());
+  add_to_histogram(route.holds, held);
+  add_ms(route, Count::hold_ms, held);
+}
+
+Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
+  LeaseState before{};
+  if (!finish(id, before)) return {};
+  Lease& lease = table_.leases[id.slot];
+  if (before.has(LeaseState::kOrphaned)) {
+    free_slot(id.slot);
+    return {};
+  }
+
+  Route& route = route_of(lease);
+  const Outcome outcome = reusable ? Outcome::reused : discard_outcome(lease, before, reason);
+  const Millis now = now_ms();
+  vacate(lease, outcome, now);
+  const bool answered = before.phase == Phase::responded;
+  if (!reusable && answered) count_discard_status(route, before.status);
+  if (outcome == Outcome::stale) route.shortest_stale_idle_ms.lower_nonzero(lease.was_idle_ms.get());
+
+  const uint32_t response_ms = answered ? lease.step_ms.get() : kLongestReceiptResponseMs;
+  Receipt receipt{.released_ms = static_cast<uint64_t>(now) & ((uint64_t{1} << 40) - 1),
+                  .response_ms = std::min(response_ms, kLongestReceiptResponseMs) & kLongestReceiptResponseMs,
+                  .queued = before.has(LeaseState::kQueued),
+                  .outcome = static_cast<uint8_t>(outcome) & 0x1fU};
+  const table::SiteId site = lease.seen.generation.get() == id.generation ? lease.seen.site.get() : 0;
+  if (site != 0) {
+    sample(site, receipt);
+    if (reusable || outcome == Outcome::server_close)
+      table_.sites[site].longest_silence_ms.raise(lease.seen.silent_ms.get());
+  } else if (before.has(LeaseState::kHasStack)) {
+    receipt.sample = !reusable || (route.wants_sample.get() && route.wants_sample.exchange(false));
+  } else {
+    route.stacks_skipped.add(1);
+  }
+  free_slot(id.slot);
+  return receipt;
+}
+
+void Leases::sample(table::SiteId id, Receipt receipt) {
+  constexpr uint32_t kQuickWithoutNormMs = 100;
+  table::Site& site = table_.sites[id];
+  site.outcomes[receipt.outcome].add(1);
+  site.queued.add(receipt.queued);
+  if (receipt.response_ms < std::max(table_.routes[site.route.get()].slow_after_ms.get(), kQuickWithoutNormMs)) {
+    site.quick_responses.add(1);
+  }
+}
+
+void Leases::flag(LeaseId id, LeaseState::Flag flag) {
+  LeaseState before{};
+  update(id, before, [flag](LeaseState& state) {
+    state.flags |= flag;
+    return true;
+  });
+}
+
+void Leases::stack_captured(LeaseId id, int64_t spent_ns) {
+  budget_.charge(StackNeed{table_.leases[id.slot].stack_account.get()}, spent_ns);
+  flag(id, LeaseState::kHasStack);
+}
+
+bool Leases::prove_leaked(LeaseId id) {
+  LeaseState before{};
+  const auto prove = [](LeaseState& state) {
+    const bool news = state.phase != Phase::waiting && !state.has(LeaseState::kLeaked);
+    state.flags |= LeaseState::kLeaked;
+    return news;
+  };
+  if (!update(id, before, prove)) return false;
+  route_of(table_.leases[id.slot]).counts[Count::leaked].add(1);
+  return true;
+}
+
+bool Leases::orphan(LeaseId id, Activity activity) {
+  Lease& lease = table_.leases[id.slot];
+  const bool in_use = activity == Activity::reading || activity == Activity::writing;
+  bool stays = false;
+  LeaseState before{};
+  const auto detach = [&](LeaseState& state) {
+    stays = state.has(LeaseState::kLeaked) || state.has(LeaseState::kOrphaned) || (state.in_callers_hands() && !in_use);
+    if (state.phase == Phase::waiting || state.has(LeaseState::kOrphaned)) return false;
+    state.flags |= LeaseState::kOrphaned;
+    if (!stays) state.phase = Phase::free;
+    return true;
+  };
+  // Once it is flagged, a late release may free the slot for reuse, so work on a copy.
+  Lease copy = lease;
+  if (!update(id, before, detach)) return stays;
+  vacate(copy, Outcome::pool_closed, now_ms());
+  if (!stays) free_slot(id.slot);
+  return stays;
+}
+
+void Leases::write_off(LeaseId id) {
+  LeaseState before{};
+  if (!finish(id, before)) return;
+  if (!before.has(LeaseState::kOrphaned)) vacate(table_.leases[id.slot], Outcome::discarded, now_ms());
+  free_slot(id.slot);
+}
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "shim/recorder/stack_budget.h"
+#include "shim/recorder/system.h"
+
+namespace leasewatch::shim {
+
+// One wait and the lease that follows it. The slot is 0 when the table had no room; every call then does nothing, as
+// it does once the lease has ended.
+struct LeaseId {
+  uint32_t slot = 0;
+  uint32_t generation : 31 = 0;
+  uint32_t capture_stack : 1 = 0;  // from wait(): capture the stack now, and report it with stack_captured()
+
+  explicit operator bool() const { return slot != 0; }
+};
+
+// How a lease ended. Keep it with the connection, for that connection's next grant.
+struct Receipt {
+  uint64_t released_ms : 40 = 0;
+  uint64_t response_ms : 17 = 0;
+  uint64_t queued : 1 = 0;
+  uint64_t outcome : 5 = 0;
+  uint64_t sample : 1 = 0;  // hand it and the lease's stack to Inspector::sample(), from the ticker
+};
+
+inline constexpr Outcome kNoReason{};
+
+// The life of a lease, for every client. These calls take no lock, allocate nothing and make no system call.
+// Those that return bool say whether to capture the stack now.
+class Leases {
+ public:
+  Leases(table::Table& table, StackBudget& budget);
+
+  LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread);
+  void give_up(LeaseId id, bool timed_out);
+  void grant(LeaseId id, uint64_t cookie = 0, Receipt previous = {});
+
+  bool connecting(LeaseId id, uint32_t timeout_ms);
+  void bind(LeaseId id, uint64_t cookie);
+  void handshaking(LeaseId id);  // only while connecting
+  void connected(LeaseId id);
+  void sending(LeaseId id, uint32_t read_timeout_ms);
+  bool responded(LeaseId id, uint32_t status);
+  void failed(LeaseId id, bool timed_out);
+
+  // Why the connection will be discarded, if it is. The first reason given stands.
+  void blame(LeaseId id, Outcome reason);
+  // Call it before the pool has the connection back, or the next grant may come first. A `reason` here
+  // overrules any given before.
+  Receipt release(LeaseId id, bool reusable, Outcome reason = kNoReason);
+
+  void sample(table::SiteId id, Receipt receipt);
+  void stack_captured(LeaseId id, int64_t spent_ns);
+  void flag(LeaseId id, table::LeaseState::Flag flag);
+  void count(table::RouteId route, Count what) { table_.routes[route].counts[what].add(1); }
+
+  // Nothing that could return the lease is left. False if it came back first.
+  bool prove_leaked(LeaseId id);
+  // The lease's pool is closed or gone. True if it stays on record, because its caller had it and was not using it.
+  bool orphan(LeaseId id, Activity activity);
+  // Ends a lease whose release went unseen.
+  void write_off(LeaseId id);
+
+ private:
+  template <class Change>
+  bool update(LeaseId id, table::LeaseState& before, Change change);
+  bool enter(LeaseId id, Phase phase, table::LeaseState& before);
+  bool finish(LeaseId id, table::LeaseState& before);
+  bool wants_stack(table::Lease& lease, table::LeaseState state, StackNeed need);
+  void set_timeout(table::Lease& lease, Timeout which, uint32_t timeout_ms);
+  void vacate(table::Lease& lease, Outcome outcome, Millis now);
+  uint32_t claim_slot();
+  void free_slot(uint32_t slot);
+
+  table::Route& route_of(const table::Lease& lease) { return table_.routes[lease.route.get()]; }
+  table::Pool& pool_of(const table::Route& route) { return table_.pools[route.pool.get()]; }
+
+  table::Table& table_;
+  StackBudget& budget_;
+  // A stack of free slots: the top's index, and above it a count of pushes that defeats ABA.
+  alignas(64) table::Cell<uint64_t> free_;
+};
+
+// The kernel's own name for a socket. Unlike a descriptor it is never reused. 0 if `fd` is no socket.
+uint64_t socket_cookie(int fd);
+
+}  // namespace leasewatch::shim

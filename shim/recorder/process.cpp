@@ -1,0 +1,114 @@
+#include "shim/recorder/process.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+#include <new>
+#include <tuple>
+
+#include "shim/recorder/table_file.h"
+
+namespace leasewatch::shim {
+namespace {
+
+constexpr timespec kTick{0, 125'000'000};
+constexpr Millis kRetryAfterMs = 1000;
+
+struct Process {
+  table::Cell<Recorder*> recorder;
+  Mutex starting;
+  TableFile file;
+  Millis next_try_ms = 0;
+};
+constinit Process process;
+
+std::string_view service_name(std::string_view fallback) {
+  for (const std::string_view name : {environment("LEASEWATCH_SERVICE"), environment("OTEL_SERVICE_NAME"), fallback}) {
+    if (!name.empty()) return name;
+  }
+  return program_invocation_short_name;
+}
+
+void add_skipped_packages(Catalog& catalog) {
+  for (std::string_view list = environment("LEASEWATCH_SKIP_PACKAGES"); !list.empty();) {
+    const size_t length = std::min(list.find_first_of(", "), list.size());
+    catalog.add_library(at_most(list, length));
+    list.remove_prefix(std::min(length + 1, list.size()));
+  }
+}
+
+void* tick_forever(void* recorder) {
+  prctl(PR_SET_NAME, "leasewatch");
+  for (;;) {
+    nanosleep(&kTick, nullptr);
+    static_cast<Recorder*>(recorder)->tick(now_ms());
+  }
+}
+
+// The service's signals must go to the service's threads. Faults stay open, because a JVM handles its own.
+bool start_ticker(Recorder* recorder) {
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  pthread_t thread{};
+  const bool started = pthread_create(&thread, nullptr, tick_forever, recorder) == 0;
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (started) pthread_detach(thread);
+  return started;
+}
+
+// A child that wrote to the table that it inherited would corrupt its parent's counts.
+void leave_parents_table() {
+  if (process.recorder.get() != nullptr) {
+    const KeepErrno keep_errno;
+    std::ignore = mmap(process.file.table, sizeof(table::Table), PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    close_if_still_ours(process.file);
+  }
+  new (&process) Process;
+}
+
+Recorder* create_recorder(std::string_view service) {
+  void* memory = mmap(nullptr, sizeof(Recorder), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  madvise(memory, sizeof(Recorder), MADV_NOHUGEPAGE);
+  if (const TableFile file = create_table_file(); file.table != nullptr) {
+    auto* recorder = new (memory) Recorder(*file.table, {.service = service_name(service),
+                                                         .all_stacks = environment("LEASEWATCH_STACKS") == "all",
+                                                         .keep_orphans = under_run()});
+    add_skipped_packages(recorder->catalog);
+    if (start_ticker(recorder)) {
+      process.file = file;
+      hand_off(file);
+      return recorder;
+    }
+    munmap(file.table, sizeof(table::Table));
+    close(file.fd);
+  }
+  munmap(memory, sizeof(Recorder));
+  return nullptr;
+}
+
+}  // namespace
+
+Recorder* start_recorder(std::string_view service) {
+  if (Recorder* recorder = process.recorder.acquire(); recorder != nullptr) return recorder;
+  if (disabled()) return nullptr;
+
+  const KeepErrno keep_errno;
+  static pthread_once_t fork_handler = PTHREAD_ONCE_INIT;
+  pthread_once(&fork_handler, [] { pthread_atfork(nullptr, nullptr, leave_parents_table); });
+  const std::lock_guard lock(process.starting);
+  if (process.recorder.get() == nullptr && now_ms() >= process.next_try_ms) {
+    process.next_try_ms = now_ms() + kRetryAfterMs;
+    process.recorder.publish(create_recorder(service));
+  }
+  return process.recorder.get();
+}
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,77 @@
+#include "shim/recorder/recorder.h"
+
+#include <mutex>
+#include <utility>
+
+namespace leasewatch::shim {
+namespace {
+
+// A longer gap between ticks is a stop, a freeze or a collection, in which no holder could have made progress.
+constexpr Millis kLongestRunningGapMs = 250;
+constexpr Millis kPauseMs = 750;
+// Long enough for a thread that is between two reads to be seen moving.
+constexpr timespec kLastLook{0, 50'000'000};
+
+}  // namespace
+
+Recorder::Recorder(table::Table& table, const Options& options)
+    : stacks(table),
+      catalog(table, stacks),
+      budget(options.all_stacks),
+      leases(table, budget),
+      inspector(table, catalog, leases, options.keep_orphans),
+      table_(table),
+      historian_(table, inspector) {
+  table.header.service.set(stacks.text(options.service));
+  table.header.version.set(table::kVersion);
+  table.header.magic.publish(table::kMagic);
+}
+
+void Recorder::add_examiner(Examiner examiner) {
+  for (table::Cell<Examiner>& entry : examiners_) {
+    Examiner present = nullptr;
+    if (entry.replace(present, examiner) || present == examiner) return;
+  }
+}
+
+bool Recorder::has_open_leases() const {
+  for (uint32_t slot = 1, used = table_.header.leases.get(); slot < used; ++slot) {
+    if (table::state_of(table_.leases[slot]).phase != Phase::free) return true;
+  }
+  return false;
+}
+
+void Recorder::examine(Millis now, bool last) {
+  const Millis gap = now - last_tick_ms_;
+  const Millis ran_ms = std::min(gap, kLongestRunningGapMs);
+  last_tick_ms_ = now;
+  for (const table::Cell<Examiner>& entry : examiners_) {
+    if (const Examiner examiner = entry.acquire(); examiner != nullptr) examiner(*this, last);
+  }
+  inspector.sweep(ran_ms);
+  historian_.record(now, ran_ms, gap >= kPauseMs);
+  budget.refill(ran_ms);
+}
+
+void Recorder::tick(Millis now) {
+  const std::lock_guard lock(ticking_);
+  if (!finished_) examine(std::max(now, last_tick_ms_), false);
+}
+
+void Recorder::finish() {
+  // The ticker may be parked for good inside a JVM that is ending, so never wait long for it.
+  constexpr timespec kRetry{0, 1'000'000};
+  for (int tries = 0; !ticking_.try_lock(); ++tries) {
+    if (tries == 1000) return;
+    nanosleep(&kRetry, nullptr);
+  }
+  const std::lock_guard lock(ticking_, std::adopt_lock);
+  if (std::exchange(finished_, true)) return;
+  examine(now_ms(), true);
+  if (!has_open_leases()) return;
+  nanosleep(&kLastLook, nullptr);
+  examine(now_ms(), true);
+  inspector.mark_ended_idle();
+}
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "shim/recorder/historian.h"
+
+namespace leasewatch::shim {
+
+// Everything that writes one table. Construct it in memory that is already zero.
+class Recorder {
+ public:
+  // An adapter's look at its open leases and idle connections, reported to `inspector`. `last`: the process is
+  // ending, so leave nothing for later.
+  using Examiner = void (*)(Recorder& recorder, bool last);
+
+  struct Options {
+    std::string_view service;
+    bool all_stacks = false;
+    bool keep_orphans = false;
+  };
+
+  Recorder(table::Table& table, const Options& options);
+
+  void add_examiner(Examiner examiner);
+  void count_dropped(Dropped what, uint32_t count = 1) { table_.header.dropped[what].add(count); }
+  // No open lease has a slot as high as this.
+  uint32_t slots_used() const { return table_.header.leases.get(); }
+
+  void tick(Millis now);
+  // The last look, as the process ends. It does nothing a second time.
+  void finish();
+
+  StackStore stacks;
+  Catalog catalog;
+  StackBudget budget;
+  Leases leases;
+  Inspector inspector;
+
+ private:
+  bool has_open_leases() const;
+  void examine(Millis now, bool last);
+
+  table::Table& table_;
+  Historian historian_;
+  std::array<table::Cell<Examiner>, 4> examiners_;
+  Mutex ticking_;
+  Millis last_tick_ms_ = now_ms();
+  bool finished_ = false;
+};
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+
+#include "shim/recorder/system.h"
+#include "shim/table/layout.h"
+
+namespace leasewatch::shim {
+
+// Keeps each string and each stack in the table once. Nothing is ever removed.
+class StackStore {
+ public:
+  explicit StackStore(table::Table& table);
+
+  // 0 for an empty string, or when the table is full. A longer string than kMaxTextLength is cut.
+  table::TextId text(std::string_view value);
+  // 0 unless the string is there already.
+  table::TextId find_text(std::string_view value);
+
+  // Build a stack from its outermost frame, whose caller is 0. On 0 the table is full: give the stack up.
+  table::StackId push(table::StackId caller, std::string_view function, std::string_view file, uint32_t line);
+
+ private:
+  static constexpr uint32_t kTextSlots = 1U << 17;
+
+  struct Links {
+    table::StackId first_callee;
+    table::StackId next_sibling;
+  };
+
+  bool holds(table::TextId id, std::string_view value) const;
+  table::TextId& index_entry(std::string_view value);
+
+  table::Table& table_;
+  Mutex mutex_;
+  uint32_t texts_ = 0;
+  Untouched<table::TextId, kTextSlots> text_index_;
+  Untouched<Links, table::kMaxFrames> links_;
+};
+
+}  // namespace leasewatch::shim

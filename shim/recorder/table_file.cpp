@@ -1,0 +1,104 @@
+#include "shim/recorder/table_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "shim/recorder/system.h"
+
+namespace leasewatch::shim {
+namespace {
+
+// The headers of glibc 2.17 lack these.
+constexpr unsigned kCloseOnExecAndSealable = 0x1 | 0x2;
+constexpr unsigned kNoExecSeal = 0x8;
+constexpr int kAddSeals = 1033;
+constexpr int kSealSeal = 0x1;
+constexpr int kSealSize = 0x2 | 0x4;
+constexpr int kSealFutureWrite = 0x10;
+
+int open_memfd() {
+  // Linux 6.3 and later may insist on the no-exec seal, and earlier ones refuse it.
+  auto fd = syscall(SYS_memfd_create, table::kMemfdName, kCloseOnExecAndSealable | kNoExecSeal);
+  if (fd < 0 && errno == EINVAL) fd = syscall(SYS_memfd_create, table::kMemfdName, kCloseOnExecAndSealable);
+  if (fd < 0 || fd > STDERR_FILENO) return static_cast<int>(fd);
+
+  // A daemon that closed its standard streams expects to get those numbers back.
+  const int moved = fcntl(static_cast<int>(fd), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(static_cast<int>(fd));
+  return moved;
+}
+
+// Growing a file past this limit raises SIGXFSZ, which would kill the service.
+bool file_size_allowed() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(table::Table);
+}
+
+uint64_t table_inode(int fd) {
+  struct stat status{};
+  return fstat(fd, &status) == 0 && status.st_size == sizeof(table::Table) ? status.st_ino : 0;
+}
+
+}  // namespace
+
+TableFile create_table_file() {
+  const int fd = file_size_allowed() ? open_memfd() : -1;
+  if (fd < 0) return {};
+
+  void* memory = MAP_FAILED;
+  if (ftruncate(fd, sizeof(table::Table)) == 0 && fcntl(fd, kAddSeals, kSealSize) == 0) {
+    memory = mmap(nullptr, sizeof(table::Table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  }
+  if (memory == MAP_FAILED) {
+    close(fd);
+    return {};
+  }
+  fcntl(fd, kAddSeals, kSealFutureWrite);  // from Linux 5.1
+  fcntl(fd, kAddSeals, kSealSeal);
+  madvise(memory, sizeof(table::Table), MADV_DONTDUMP);
+  madvise(memory, sizeof(table::Table), MADV_NOHUGEPAGE);
+  return {static_cast<table::Table*>(memory), fd, table_inode(fd)};
+}
+
+void close_if_still_ours(const TableFile& file) {
+  if (table_inode(file.fd) == file.inode) close(file.fd);
+}
+
+bool under_run() { return !environment(table::kHandoffVariable).empty(); }
+
+void hand_off(const TableFile& file) {
+  const std::string_view target = environment(table::kHandoffVariable);
+  const size_t name_length = target.find(':');
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  if (name_length >= sizeof address.sun_path) return;
+  std::memcpy(&address.sun_path[1], target.data(), name_length);
+
+  iovec token{const_cast<char*>(&target[name_length]) + 1, target.size() - name_length - 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{};
+  message.msg_iov = &token;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  rights->cmsg_len = CMSG_LEN(sizeof(int));
+  std::memcpy(CMSG_DATA(rights), &file.fd, sizeof(int));
+
+  const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (channel < 0) return;
+  const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_length);
+  if (connect(channel, reinterpret_cast<sockaddr*>(&address), length) == 0) sendmsg(channel, &message, MSG_NOSIGNAL);
+  close(channel);
+}
+
+}  // namespace leasewatch::shim

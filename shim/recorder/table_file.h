@@ -1,0 +1,23 @@
+#pragma once
+
+#include "shim/table/layout.h"
+
+namespace leasewatch::shim {
+
+struct TableFile {
+  table::Table* table = nullptr;  // null if the system refused
+  int fd = -1;
+  uint64_t inode = 0;
+};
+
+TableFile create_table_file();
+
+// The service may have closed the descriptor, and be using its number for something else.
+void close_if_still_ours(const TableFile& file);
+
+// Under `leasewatch run`, sends it the table, so that it outlives even the shortest process. Never waits.
+void hand_off(const TableFile& file);
+
+bool under_run();
+
+}  // namespace leasewatch::shim

@@ -1,0 +1,228 @@
+#pragma once
+
+// The lease table: a sealed memfd that one process writes and any number of agents read. All zeros is an empty table,
+// and a page costs memory only once it is used. Any change to this file or to vocabulary.h needs a new kVersion.
+
+#include <bit>
+
+#include "shim/table/cell.h"
+#include "shim/table/vocabulary.h"
+
+namespace leasewatch::table {
+
+inline constexpr const char* kMemfdName = "leasewatch";
+inline constexpr uint64_t kMagic = 0x656c'6261'7477'6c00;
+inline constexpr uint32_t kVersion = 1;
+
+// Under `leasewatch run`: "NAME:TOKEN", an abstract Unix socket that takes the memfd along with that token.
+inline constexpr const char* kHandoffVariable = "LEASEWATCH_HANDOFF";
+
+inline constexpr uint32_t kMaxPools = 4096;
+inline constexpr uint32_t kMaxRoutes = 8192;
+inline constexpr uint32_t kMaxLeases = 65536;
+inline constexpr uint32_t kMaxSites = 16384;
+inline constexpr uint32_t kMaxFrames = 262144;
+inline constexpr uint32_t kMaxStackDepth = 256;
+inline constexpr uint32_t kTextBytes = 4U << 20;
+inline constexpr uint32_t kMaxTextLength = 511;
+inline constexpr uint32_t kMaxUnseen = 32;
+inline constexpr uint32_t kMaxLibraries = 128;
+inline constexpr uint32_t kMaxIdleSockets = 16384;
+inline constexpr uint32_t kRecentSockets = 32768;
+inline constexpr uint32_t kHistoryLength = 60;
+inline constexpr Millis kIntervalMs = 1000;
+
+// Not a bool, which has values that are undefined to read.
+using Switch = Cell<uint8_t>;
+
+// Indexes into the table's arrays. Index 0 of each is unused and means "none".
+using TextId = uint32_t;
+using StackId = uint32_t;  // the innermost frame
+using PoolId = uint32_t;
+using RouteId = uint32_t;
+using SiteId = uint32_t;
+
+// Stacks share their outer frames. A native frame has no function: `file` is its module and `line` an offset in it.
+struct Frame {
+  Cell<StackId> caller;  // always lower than this frame's own id
+  Cell<TextId> function;
+  Cell<TextId> file;
+  Cell<uint32_t> line;
+};
+
+enum class PoolState : uint8_t { open, closed, gone };
+
+// A pool that is gone leaves its record, counters and all, to the next pool made at the same stack.
+struct alignas(64) Pool {
+  Cell<uint32_t> leased;
+  Cell<uint32_t> limit;  // 0: none, or unknown
+  Cell<TextId> client;
+  Cell<StackId> made_at;
+  Cell<StackId> closed_at;
+  Cell<PoolState> state;
+  Switch shared;      // stands for many live pools at once, so it has no limits
+  Switch incomplete;  // some of its leases went unrecorded
+  Cell<uint64_t> instances;
+  Cell<Millis> last_made_ms;
+};
+
+// One second of a route, counted in time that the process ran. Seconds in which nothing happened are left out.
+struct Interval {
+  Cell<uint32_t> number;  // from 1; 0 while being rewritten
+  Switch paused;          // the process stood still for part of it
+  std::array<Cell<uint16_t>, kAgeSteps.size()> holders_older_than;
+  Cell<uint32_t> peak_leased;
+  Cell<uint32_t> peak_demand;
+  Cell<Millis> ended_ms;
+  PerEnum<Count, Cell<uint32_t>> counts;
+};
+using History = std::array<Interval, kHistoryLength>;
+
+struct Occupancy {
+  uint32_t leased;
+  uint32_t waiting;
+};
+inline constexpr uint64_t kOneLeased = std::bit_cast<uint64_t>(Occupancy{1, 0});
+inline constexpr uint64_t kOneWaiting = std::bit_cast<uint64_t>(Occupancy{0, 1});
+
+struct TimeoutRange {
+  Cell<uint32_t> shortest;
+  Cell<uint32_t> longest;
+};
+
+struct StatusCount {
+  Cell<uint32_t> status;
+  Cell<uint32_t> count;
+};
+
+struct alignas(64) Route {
+  Cell<uint64_t> occupancy;
+  Cell<PoolId> pool;
+  Cell<uint32_t> limit;        // 0: none, or unknown
+  Cell<uint32_t> peak_leased;  // since the last tick
+  Cell<uint32_t> peak_demand;
+  Cell<uint32_t> slow_after_ms;  // 0 until there is a norm
+  Switch wants_stacks;           // a lease was lost here with no stack
+  Switch wants_sample;
+  Switch default_limit;  // the limit is the client's default
+  PerEnum<Timeout, TimeoutRange> timeouts;
+  Cell<uint64_t> stacks_skipped;
+  PerEnum<Count, Cell<uint64_t>> counts;
+  std::array<Cell<uint64_t>, kBuckets> waits;
+  std::array<Cell<uint64_t>, kBuckets> holds;
+  std::array<StatusCount, 8> discard_statuses;
+  Cell<uint32_t> shortest_stale_idle_ms;  // how long connections had been idle when reuse failed, and when it worked
+  Cell<uint32_t> longest_good_idle_ms;
+  Cell<uint32_t> norm_us;
+  Cell<uint32_t> idle;
+  Cell<uint32_t> lost_by_library;
+  Cell<uint32_t> intervals;  // written so far
+  Cell<TextId> name;
+  Cell<uint32_t> key;  // tells apart routes that the client keeps apart but that read the same
+};
+
+// What is known of the leases that one stack took on one route and gave back. Samples, not exact counts.
+struct Site {
+  Cell<RouteId> route;
+  Cell<StackId> stack;
+  Cell<uint32_t> quick_responses;
+  Cell<uint32_t> queued;
+  Cell<uint32_t> longest_silence_ms;  // that ended with data
+  PerEnum<Count, Cell<uint32_t>> outcomes;
+};
+
+// The part of a lease that changes in one atomic step.
+struct LeaseState {
+  enum Flag : uint8_t {
+    kQueued = 1,
+    kHasStack = 2,
+    kLeaked = 4,
+    kOrphaned = 8,    // its pool is closed or gone, and no longer counts it
+    kEndedIdle = 16,  // the process ended with it in the caller's hands, and nobody reading
+    kAdopted = 32,    // it was out before the shim came, so its age is a lower bound
+    kEstimated = 64,  // the client does not say when the wait ended
+  };
+
+  uint32_t generation;
+  uint16_t status;
+  Phase phase;
+  uint8_t flags;
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool in_callers_hands() const { return phase == Phase::granted || phase == Phase::responded; }
+};
+
+// Written by the ticker alone, and valid while `generation` is the lease's. Durations count only while the process
+// runs.
+struct Observation {
+  Cell<uint32_t> generation;
+  Cell<StackId> stack;
+  Cell<SiteId> site;
+  Cell<uint32_t> held_ms;
+  Cell<uint32_t> silent_ms;         // since the last progress
+  Cell<uint32_t> idle_ms;           // since the last progress, reader or writer
+  Cell<uint32_t> thread_waited_ms;  // the part of idle_ms that its thread spent waiting on the same pool
+  Cell<StackId> thread_waited_at;
+  Cell<Activity> activity;
+  Cell<Consumed> consumed;
+  std::array<Cell<char>, 46> thread_name;
+};
+
+struct alignas(64) Lease {
+  Cell<uint64_t> state;
+  Cell<RouteId> route;
+  Cell<uint32_t> next_free;
+  Cell<Millis> since_ms;  // of the wait, and then of the grant
+  Cell<uint64_t> thread;
+  Cell<uint64_t> cookie;
+  PerEnum<Timeout, Cell<uint32_t>> timeouts;
+  Cell<uint32_t> step_ms;      // from the grant to the start of the connect or request; then the response time
+  Cell<uint32_t> was_idle_ms;  // one more than how long its connection had been idle; 0 for a new one
+  Cell<Outcome> discard_reason;
+  Cell<uint8_t> stack_account;
+  Observation seen;
+};
+
+// A socket cookie and its route in one word, so that they are read together.
+inline uint64_t routed_socket(uint64_t cookie, RouteId route) { return cookie << 16 | route; }
+inline uint64_t cookie_of(uint64_t routed_socket) { return routed_socket >> 16; }
+inline RouteId route_of(uint64_t routed_socket) { return routed_socket & 0xffff; }
+static_assert(kMaxRoutes <= 0x10000);
+
+struct Unseen {
+  Cell<TextId> client;
+  Cell<TextId> reason;
+};
+
+struct Header {
+  Cell<uint64_t> magic;  // written last
+  Cell<uint32_t> version;
+  Cell<TextId> service;
+  Cell<Millis> now_ms;  // of the last tick
+  Cell<uint32_t> interval;
+  PerEnum<Dropped, Cell<uint64_t>> dropped;
+
+  // How much of each array is in use. A record is complete before its count is published.
+  Cell<uint32_t> pools, routes, leases, sites, frames, text_bytes, unseen, libraries, idle_sockets;
+  Cell<uint64_t> sockets_bound;
+};
+
+struct Table {
+  Header header;
+  std::array<Unseen, kMaxUnseen> unseen;
+  std::array<Cell<TextId>, kMaxLibraries> libraries;  // name prefixes of frames that are never a site
+  std::array<Pool, kMaxPools> pools;
+  std::array<Route, kMaxRoutes> routes;
+  std::array<Lease, kMaxLeases> leases;
+  std::array<Site, kMaxSites> sites;
+  std::array<Frame, kMaxFrames> frames;
+  std::array<Cell<char>, kTextBytes> text;  // strings that end in a zero byte
+  std::array<Cell<uint64_t>, kMaxIdleSockets> idle_sockets;
+  std::array<Cell<uint64_t>, kRecentSockets> recent_sockets;  // a ring, for sockets that close between two reads
+  std::array<History, kMaxRoutes> histories;
+};
+
+inline LeaseState state_of(const Lease& lease) { return std::bit_cast<LeaseState>(lease.state.acquire()); }
+inline Occupancy occupancy_of(const Route& route) { return std::bit_cast<Occupancy>(route.occupancy.get()); }
+
+}  // namespace leasewatch::table
