@@ -1,0 +1,95 @@
+// The ways into a JVM: LD_PRELOAD and -agentpath.
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "shim/jvm/agent.h"
+#include "shim/jvm/jni_util.h"
+#include "shim/recorder/process.h"
+
+namespace leasewatch::jvm {
+namespace {
+
+// A JVM that writes a class archive would leave woven classes out of it, and say so.
+constexpr std::array<std::string_view, 8> kArchivingFlags{
+    "-Xshare:dump",       "-XX:ArchiveClassesAtExit=", "-XX:+AutoCreateSharedArchive", "-XX:DumpLoadedClassList=",
+    "-XX:AOTMode=record", "-XX:AOTMode=create",        "-XX:AOTCacheOutput=",          "-XX:+DumpSharedSpaces"};
+
+// The JVM's own list has the flags from argument files and the environment too. JDK 8 has neither list nor need.
+bool writes_class_archive(JNIEnv* jni) {
+  const LocalFrame frame(jni);
+  const StaticMethod list(jni, "jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;");
+  auto* flags = list ? static_cast<jobjectArray>(jni->CallStaticObjectMethod(list.type, list.id)) : nullptr;
+  if (threw(jni) || flags == nullptr) return false;
+  for (jsize i = 0, count = jni->GetArrayLength(flags); i < count; ++i) {
+    auto* flag = static_cast<jstring>(jni->GetObjectArrayElement(flags, i));
+    if (threw(jni)) return false;
+    constexpr jsize kLongestFlag = 32;
+    std::array<char, kLongestFlag * 3 + 1> start{};
+    jni->GetStringUTFRegion(flag, 0, std::min(jni->GetStringLength(flag), kLongestFlag), start.data());
+    threw(jni);
+    jni->DeleteLocalRef(flag);
+    const std::string_view text = start.data();
+    if (std::any_of(kArchivingFlags.begin(), kArchivingFlags.end(), [&](auto one) { return text.starts_with(one); })) {
+      return true;
+    }
+  }
+  return false;
+}
+
+jvmtiEnv* tool_interface(JavaVM* vm) {
+  jvmtiEnv* jvmti = nullptr;
+  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
+}
+
+// False while the JVM is too young to take an agent.
+bool enter_running_jvm(JNIEnv* jni) {
+  if (shim::disabled()) return true;
+  if (writes_class_archive(jni)) {
+    if (shim::Recorder* recorder = shim::start_recorder(); recorder != nullptr) {
+      recorder->catalog.add_unseen("jvm", "leasewatch stays out of a JVM that is set to write a class archive");
+    }
+    return true;
+  }
+  JavaVM* vm = nullptr;
+  jvmtiEnv* jvmti = jni->GetJavaVM(&vm) == JNI_OK ? tool_interface(vm) : nullptr;
+  if (jvmti != nullptr) start_agent(jni, jvmti);
+  return jvmti != nullptr;
+}
+
+using FindLoadedClass = jclass (*)(JNIEnv*, jobject, jstring);
+
+// Asking the JVM's own library works however it was loaded, and passes over any second copy of the shim.
+FindLoadedClass real_find_loaded_class(JNIEnv* jni) {
+  Dl_info jvm{};
+  dladdr(reinterpret_cast<void*>(jni->functions->GetVersion), &jvm);
+  void* real = dlsym(dlopen(jvm.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "JVM_FindLoadedClass");
+  return reinterpret_cast<FindLoadedClass>(real != nullptr ? real : dlsym(RTLD_NEXT, "JVM_FindLoadedClass"));
+}
+
+constinit table::Cell<FindLoadedClass> find_loaded_class;
+constinit table::Cell<bool> entered;
+
+}  // namespace
+}  // namespace leasewatch::jvm
+
+using namespace leasewatch::jvm;
+
+// libjava calls this before any class loader loads its first class, whatever started the JVM. Entering here, and not
+// by adding -agentpath, leaves the JVM's arguments and environment as they were.
+extern "C" JNIEXPORT jclass JVM_FindLoadedClass(JNIEnv* jni, jobject loader, jstring name) {
+  if (find_loaded_class.get() == nullptr) find_loaded_class.set(real_find_loaded_class(jni));
+  if (!entered.get() && !entered.exchange(true)) entered.set(enter_running_jvm(jni));
+  return find_loaded_class.get()(jni, loader, name);
+}
+
+extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, void* /*reserved*/) {
+  jvmtiEnv* jvmti = leasewatch::shim::disabled() || entered.exchange(true) ? nullptr : tool_interface(vm);
+  if (jvmti == nullptr) return JNI_OK;
+  jvmtiEventCallbacks callbacks{};
+  callbacks.VMInit = [](jvmtiEnv* started, JNIEnv* jni, jthread) { start_agent(jni, started); };
+  jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
+  jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
+  return JNI_OK;
+}

@@ -1,0 +1,134 @@
+package leasewatch.clients;
+
+import leasewatch.pool.Client;
+import leasewatch.pool.Lease;
+import leasewatch.pool.Pool;
+
+/** Hooks that mean the same in every client. */
+final class CommonHooks {
+  /** Why a release that happens on this thread, right now, discards its connection. */
+  private static final ThreadLocal<Integer> DISCARD_REASON = new ThreadLocal<>();
+  /** The lease for which this thread is opening a connection. */
+  private static final ThreadLocal<Lease> CONNECTING = new ThreadLocal<>();
+
+  private CommonHooks() {}
+
+  static LeasewatchHook poolCreated(final Client client) {
+    return new LeasewatchHook() {
+      @Override
+      protected void onReturn(Object state, Object manager, Object result) {
+        Pool.created(client, manager);
+      }
+    };
+  }
+
+  static final LeasewatchHook POOL_CLOSING = new LeasewatchHook() {
+    @Override
+    protected Object onEnter(Object manager, Object a, Object b, Object c, long n) throws Exception {
+      Pool.closing(manager);
+      return null;
+    }
+  };
+
+  /** Around a method that takes a route first, and throws if the pool is closed. */
+  static final LeasewatchHook REFUSED = new LeasewatchHook() {
+    @Override
+    protected void onThrow(Object state, Object manager, Object route, Throwable thrown) throws Exception {
+      Pool.refused(manager, route);
+    }
+  };
+
+  /** Before a call that takes an entry and whether it can be reused. */
+  static final LeasewatchHook RELEASE = new LeasewatchHook() {
+    @Override
+    protected Object onEnter(Object self, Object entry, Object b, Object c, long reusable) {
+      Lease lease = Lease.on(entry);
+      if (lease == null)
+        return null;
+      Integer reason = reusable != 0 ? null : DISCARD_REASON.get();
+      lease.release(reusable != 0, reason == null ? 0 : reason);
+      return null;
+    }
+  };
+
+  /** Around a method that takes a socket first, and is called while connecting. */
+  static final LeasewatchHook BIND = new LeasewatchHook() {
+    @Override
+    protected Object onEnter(Object self, Object socket, Object b, Object c, long n) throws Exception {
+      Lease lease = CONNECTING.get();
+      if (lease != null)
+        lease.bind(socket);
+      return null;
+    }
+  };
+
+  /** After a call that says whether to try again. */
+  static final LeasewatchHook RETRY = new LeasewatchHook() {
+    @Override
+    protected Object onEnter(Object self, Object a, Object b, Object c, long again) {
+      if (again != 0)
+        Lease.retrying();
+      return null;
+    }
+  };
+
+  /** Around a method whose releases have this reason. The outermost such method wins. */
+  static LeasewatchHook discardsBecause(final Integer reason) {
+    return new LeasewatchHook() {
+      @Override
+      protected Object onEnter(Object self, Object a, Object b, Object c, long n) {
+        if (DISCARD_REASON.get() != null)
+          return null;
+        DISCARD_REASON.set(reason);
+        return reason;
+      }
+
+      @Override
+      protected void onReturn(Object state, Object self, Object result) {
+        if (state != null)
+          DISCARD_REASON.set(null);
+      }
+
+      @Override
+      protected void onThrow(Object state, Object self, Object a, Throwable thrown) {
+        onReturn(state, self, null);
+      }
+    };
+  }
+
+  /** Around a step of a lease that can fail. Its onEnter returns the lease, or null. */
+  abstract static class Step extends LeasewatchHook {
+    @Override
+    protected void onThrow(Object lease, Object self, Object a, Throwable thrown) {
+      if (lease != null)
+        ((Lease) lease).failed(thrown);
+    }
+  }
+
+  /** Around the method that opens a connection. */
+  abstract static class Connect extends Step {
+    static Lease begin(Lease lease, int timeoutMs) {
+      if (lease == null)
+        return null;
+      lease.connecting(timeoutMs);
+      CONNECTING.set(lease);
+      return lease;
+    }
+
+    /** Whether a tunnel and its handshake are still to come. */
+    abstract boolean goesOn(Lease lease) throws Exception;
+
+    @Override
+    protected void onReturn(Object lease, Object self, Object result) throws Exception {
+      CONNECTING.set(null);
+      if (lease != null && !goesOn((Lease) lease))
+        ((Lease) lease).connected();
+    }
+
+    @Override
+    protected void onThrow(Object lease, Object self, Object a, Throwable thrown) {
+      CONNECTING.set(null);
+      super.onThrow(lease, self, a, thrown);
+    }
+  }
+}

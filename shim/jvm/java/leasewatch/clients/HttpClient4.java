@@ -1,0 +1,155 @@
+package leasewatch.clients;
+
+import java.lang.reflect.Proxy;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import leasewatch.pool.FieldPath;
+import leasewatch.pool.Lease;
+import leasewatch.pool.Pool;
+import leasewatch.pool.Recorder;
+import leasewatch.pool.Timeouts;
+import leasewatch.weave.Recipe;
+
+/** Apache HttpClient 4.3 to 4.5. */
+final class HttpClient4 extends ApacheClient {
+  private static final String MANAGER = "/impl/conn/PoolingHttpClientConnectionManager";
+  private static final FieldPath FUTURE_ROUTE = new FieldPath("val$route");
+  private static final FieldPath ENTRY = new FieldPath("poolEntry");
+  private static final FieldPath PROXIED_ENTRY = new FieldPath("h.poolEntry");
+  private static final FieldPath CONNECTION = new FieldPath("conn");
+  private static final FieldPath HOLDER_HANDLE = new FieldPath("managedConn");
+  private static final FieldPath STATUS = new FieldPath("code");
+
+  HttpClient4() {
+    super("httpclient");
+  }
+
+  @Override
+  public List<Recipe> recipes() {
+    LeasewatchHook aborted = CommonHooks.discardsBecause(Recorder.ABORTED);
+    return Arrays.asList(Recipe.pool(name, MANAGER)
+                             .constructed(CommonHooks.poolCreated(this))
+                             .around("requestConnection(HttpRoute,Object)", CommonHooks.REFUSED)
+                             .around("leaseConnection(Future,long,TimeUnit)", new Wait())
+                             .around("connect(HttpClientConnection,HttpRoute,int,HttpContext)", new Connect())
+                             .around("upgrade(HttpClientConnection,HttpRoute,HttpContext)", new Upgrade())
+                             .around("routeComplete(HttpClientConnection,HttpRoute,HttpContext)", new RouteComplete())
+                             .beforeCall("releaseConnection(HttpClientConnection,Object,long,TimeUnit)",
+                                 "release(PoolEntry,boolean)", CommonHooks.RELEASE)
+                             .around("shutdown()", CommonHooks.POOL_CLOSING),
+        Recipe.helper("/impl/conn/DefaultManagedHttpClientConnection").around("bind(Socket)", CommonHooks.BIND),
+        Recipe.helper("/protocol/HttpRequestExecutor")
+            .around("execute(HttpRequest,HttpClientConnection,HttpContext)", new Exchange()),
+        Recipe.helper("/impl/execchain/ConnectionHolder")
+            .around("markNonReusable()", new NotReusable())
+            .around("cancel()", aborted),
+        Recipe.helper("/conn/EofSensorInputStream")
+            .around("abortConnection()", aborted)
+            .around("checkAbort()", CommonHooks.discardsBecause(Recorder.IO_ERROR)),
+        Recipe.helper("/impl/execchain/RetryExec")
+            .afterCall(null, "retryRequest(IOException,int,HttpContext)", CommonHooks.RETRY),
+        Recipe.helper("/impl/execchain/ServiceUnavailableRetryExec")
+            .afterCall(null, "retryRequest(HttpResponse,int,HttpContext)", CommonHooks.RETRY));
+  }
+
+  @Override
+  protected String version(Class<?> manager) {
+    return property(manager, MANAGER, "/client/version.properties", "info.release");
+  }
+
+  @Override
+  protected boolean isDefaultLimit(int routeLimit, int poolLimit) {
+    return routeLimit == 2 && poolLimit == 20;
+  }
+
+  @Override
+  Object connectionOf(Object entry) throws Exception {
+    return CONNECTION.get(entry);
+  }
+
+  /** Up to 4.3.3 the handle is a dynamic proxy. */
+  private static Object entryOf(Object handle) throws Exception {
+    return (handle instanceof Proxy ? PROXIED_ENTRY : ENTRY).get(handle);
+  }
+
+  private static Lease leaseOf(Object handle) throws Exception {
+    return Lease.on(entryOf(handle));
+  }
+
+  private final class Wait extends LeasewatchHook {
+    @Override
+    protected Object onEnter(Object manager, Object future, Object unit, Object c, long timeout) throws Exception {
+      long millis = timeout <= 0 ? 0 : Math.max(((TimeUnit) unit).toMillis(timeout), 1);
+      Pool pool = Pool.of(HttpClient4.this, manager);
+      return Lease.waiting(pool.route(manager, FUTURE_ROUTE.get(future)), Timeouts.zeroIsUnlimited(millis));
+    }
+
+    @Override
+    protected void onReturn(Object lease, Object manager, Object handle) throws Exception {
+      if (lease != null)
+        ((Lease) lease).granted(entryOf(handle), handle);
+    }
+
+    @Override
+    protected void onThrow(Object lease, Object manager, Object future, Throwable thrown) {
+      if (lease != null)
+        ((Lease) lease).gaveUp(Timeouts.isTimeout(thrown));
+    }
+  }
+
+  private static final class Connect extends CommonHooks.Connect {
+    @Override
+    protected Object onEnter(Object manager, Object handle, Object route, Object c, long timeout) throws Exception {
+      return begin(leaseOf(handle), Timeouts.zeroIsUnlimited(timeout));
+    }
+
+    @Override
+    boolean goesOn(Lease lease) throws Exception {
+      return ApacheRoutes.isTunnelled(lease.routeKey());
+    }
+  }
+
+  private static final class Upgrade extends CommonHooks.Step {
+    @Override
+    protected Object onEnter(Object manager, Object handle, Object b, Object c, long n) throws Exception {
+      return leaseOf(handle);
+    }
+  }
+
+  private static final class RouteComplete extends LeasewatchHook {
+    @Override
+    protected Object onEnter(Object manager, Object handle, Object b, Object c, long n) throws Exception {
+      Lease lease = leaseOf(handle);
+      if (lease != null)
+        lease.connected();
+      return null;
+    }
+  }
+
+  private static final class Exchange extends CommonHooks.Step {
+    @Override
+    protected Object onEnter(Object executor, Object request, Object handle, Object c, long n) throws Exception {
+      Lease lease = leaseOf(handle);
+      if (lease != null)
+        lease.sending();
+      return lease;
+    }
+
+    @Override
+    protected void onReturn(Object lease, Object executor, Object response) throws Exception {
+      if (lease != null)
+        ((Lease) lease).responded(STATUS.getInt(response, 0));
+    }
+  }
+
+  private static final class NotReusable extends LeasewatchHook {
+    @Override
+    protected Object onEnter(Object holder, Object a, Object b, Object c, long n) throws Exception {
+      Lease lease = leaseOf(HOLDER_HANDLE.get(holder));
+      if (lease != null)
+        lease.blame(Recorder.SERVER_CLOSE);
+      return null;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package leasewatch.pool;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Collection;
+import java.util.List;
+import java.util.Properties;
+import leasewatch.weave.Recipe;
+
+/**
+ * An adapter: where one client library's events are, and how to read its objects. A manager is the object that stands
+ * for a pool, an entry stands for one of its slots, and a handle for one lease. No method may take a lock of the
+ * library's, and all may be called while other threads change what they read.
+ */
+public abstract class Client {
+  /** The name in reports, without a version. */
+  public final String name;
+  private final ClassValue<String> titles = new ClassValue<String>() {
+    @Override
+    protected String computeValue(Class<?> manager) {
+      String version = version(manager);
+      return version == null ? name : name + ' ' + version;
+    }
+  };
+
+  protected Client(String name) {
+    this.name = name;
+  }
+
+  public abstract List<Recipe> recipes();
+
+  /** Null if it cannot be told. */
+  protected abstract String version(Class<?> manager);
+
+  protected abstract String routeName(Object route) throws Exception;
+
+  /** 0 where there is no limit. */
+  protected abstract int routeLimit(Object manager, Object route) throws Exception;
+
+  protected abstract int poolLimit(Object manager) throws Exception;
+
+  protected abstract boolean isDefaultLimit(int routeLimit, int poolLimit);
+
+  /** The entries that the pool itself counts as leased; null if that cannot be read, or not just now. */
+  protected abstract Collection<?> leasedEntries(Object manager) throws Exception;
+
+  protected abstract Object routeOf(Object entry) throws Exception;
+
+  /** The java.net.Socket or SocketChannel of an entry, or null. */
+  protected abstract Object socketOf(Object entry) throws Exception;
+
+  /** Bytes that the caller has taken from the entry's connection, not counting those that wait in a buffer. */
+  protected abstract long bytesConsumed(Object entry) throws Exception;
+
+  final String title(Class<?> manager) {
+    return titles.get(manager);
+  }
+
+  /** Reads a property from a resource that lies beside the class whose name ends in the suffix, wherever it moved. */
+  protected static String property(Class<?> manager, String suffix, String resource, String key) {
+    for (Class<?> type = manager; type != null; type = type.getSuperclass()) {
+      String path = '/' + type.getName().replace('.', '/');
+      if (!path.endsWith(suffix))
+        continue;
+      try (InputStream in = type.getResourceAsStream(path.substring(0, path.length() - suffix.length()) + resource)) {
+        Properties properties = new Properties();
+        if (in != null)
+          properties.load(in);
+        return properties.getProperty(key);
+      } catch (IOException | RuntimeException unreadable) {
+        return null;
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,93 @@
+package leasewatch.pool;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Set;
+
+/** One of the service's pools. It refers weakly to the pool's manager. */
+public final class Pool extends WeakMap.Entry {
+  static final WeakMap<Pool> ALL = new WeakMap<>(true);
+
+  final Client client;
+  final int id;
+  final WeakMap<Route> routes = new WeakMap<>(false);
+  volatile boolean closed;
+  /** Whether it has had callers since the last tick. */
+  boolean busy;
+
+  // The ticker's own.
+  boolean dropped;
+  int held;
+  Set<Connection> strays = Collections.emptySet();
+
+  private Pool(Client client, Object manager, int id) {
+    super(manager, ALL.hash(manager), ALL);
+    this.client = client;
+    this.id = id;
+  }
+
+  /** Call it from the manager's constructor. */
+  public static void created(Client client, Object manager) {
+    if (ALL.get(manager) == null)
+      register(client, manager, Stacks.here(), true);
+  }
+
+  public static Pool of(Client client, Object manager) {
+    Pool pool = ALL.get(manager);
+    return pool != null ? pool : register(client, manager, 0, false);
+  }
+
+  private static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) {
+    byte[] title = Stacks.utf8(client.title(manager.getClass()));
+    synchronized (ALL) {
+      Pool pool = ALL.get(manager);
+      if (pool == null) {
+        pool = new Pool(client, manager, Recorder.openPool(title, madeAt, seenFromStart));
+        ALL.add(pool);
+      }
+      return pool;
+    }
+  }
+
+  /** Call it before the pool closes its connections, while their readers can still be seen. */
+  public static void closing(Object manager) throws Exception {
+    Pool pool = ALL.get(manager);
+    if (pool == null || pool.closed)
+      return;
+    pool.closed = true;
+    Recorder.closePool(pool.id, Stacks.here());
+    pool.orphanLeases();
+  }
+
+  /** Call it when a request for a lease has thrown. */
+  public static void refused(Object manager, Object routeKey) throws Exception {
+    Pool pool = ALL.get(manager);
+    if (pool != null && pool.closed && routeKey != null)
+      Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
+  }
+
+  void orphanLeases() throws Exception {
+    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
+      Lease lease = Lease.inSlot(slot);
+      if (lease != null && lease.route.pool == this)
+        lease.orphan();
+    }
+  }
+
+  public Route route(Object manager, Object key) throws Exception {
+    Route route = routes.get(key);
+    if (route != null)
+      return route;
+    // Two threads may both get here. They are given the same id, and either object will do.
+    route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(key)), key.hashCode()));
+    route.readLimits(manager);
+    routes.add(route);
+    return route;
+  }
+
+  /** Null when it cannot be told. */
+  Boolean countsAsLeased(Object entry) throws Exception {
+    Collection<?> leased = client.leasedEntries(get());
+    return leased == null ? null : leased.contains(entry);
+  }
+}

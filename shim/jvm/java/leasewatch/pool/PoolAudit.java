@@ -1,0 +1,74 @@
+package leasewatch.pool;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.ConcurrentModificationException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The ticker's look at the pools themselves: their limits, their idle connections, and slots that they have lost. */
+final class PoolAudit {
+  /** Far longer than any gap between a pool's own books and the hooks. */
+  private static final int TICKS_BEFORE_LOST = 12;
+
+  private PoolAudit() {}
+
+  static void examinePools() throws Exception {
+    for (Pool pool : Pool.ALL.values()) {
+      Object manager = pool.busy && !pool.closed ? pool.get() : null;
+      pool.busy = false;
+      if (manager != null) {
+        pool.routes.removeCollected();
+        for (Route route : pool.routes.values()) route.readLimits(manager);
+        if (findStrays(pool, manager))
+          pool.busy = true;
+      }
+      pool.held = 0;
+    }
+
+    Connection.ALL.removeCollected();
+    for (Connection connection : Connection.ALL.values()) {
+      Pool pool = connection.route.pool;
+      if (connection.slot != 0 || pool.closed || pool.dropped)
+        continue;
+      if (connection.strayTicks >= TICKS_BEFORE_LOST) {
+        Recorder.lostByLibrary(connection.route.id);
+      } else if (connection.isOpen()) {
+        Recorder.idleConnection(connection.route.id, connection.cookie());
+      }
+    }
+  }
+
+  /** True while some entry is under suspicion. */
+  private static boolean findStrays(Pool pool, Object manager) throws Exception {
+    Collection<?> leased = pool.client.leasedEntries(manager);
+    if (leased == null)
+      return !pool.strays.isEmpty();
+    List<Object> entries = new ArrayList<>();
+    try {
+      if (leased.size() > pool.held || !pool.strays.isEmpty())
+        entries.addAll(leased);
+    } catch (ConcurrentModificationException | ArrayIndexOutOfBoundsException changing) {
+      return true;
+    }
+
+    boolean undecided = false;
+    Set<Connection> strays = new HashSet<>();
+    for (Object entry : entries) {
+      if (entry == null)
+        continue;
+      Connection connection = Connection.of(entry, pool.route(manager, pool.client.routeOf(entry)));
+      if (connection.slot != 0)
+        continue;
+      strays.add(connection);
+      undecided |= ++connection.strayTicks < TICKS_BEFORE_LOST;
+    }
+    for (Connection earlier : pool.strays) {
+      if (!strays.contains(earlier))
+        earlier.strayTicks = 0;
+    }
+    pool.strays = strays;
+    return undecided;
+  }
+}

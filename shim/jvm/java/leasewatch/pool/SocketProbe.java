@@ -1,0 +1,63 @@
+package leasewatch.pool;
+
+import java.lang.ref.WeakReference;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Looks into one of the JDK's sockets, below any TLS. */
+final class SocketProbe extends WeakReference<Object> {
+  private static final FieldPath UNDER_TLS = new FieldPath("self");
+  private static final FieldPath IMPL = new FieldPath("impl");
+  private static final FieldPath DELEGATE = new FieldPath("delegate");
+  private static final FieldPath CHANNEL = new FieldPath("sc");
+  private static final FieldPath FD = new FieldPath("fd.fd");
+  private static final FieldPath TIMEOUT = new FieldPath("timeout");
+  private static final FieldPath READ_LOCK = new FieldPath("readLock");
+  private static final FieldPath WRITE_LOCK = new FieldPath("writeLock");
+  private static final FieldPath USERS = new FieldPath("fdUseCount");
+
+  final long cookie;
+
+  private SocketProbe(Object core, long cookie) {
+    super(core);
+    this.cookie = cookie;
+  }
+
+  /** Null if the socket has no descriptor yet, or is not the JDK's. */
+  static SocketProbe of(Object socket) throws IllegalAccessException {
+    Object plain = UNDER_TLS.getOrSelf(UNDER_TLS.getOrSelf(socket));
+    Object core = CHANNEL.get(plain) != null ? plain : DELEGATE.getOrSelf(IMPL.getOrSelf(plain));
+    int fd = fdOf(core);
+    return fd < 0 ? null : new SocketProbe(core, Recorder.socketCookie(fd));
+  }
+
+  private static int fdOf(Object core) throws IllegalAccessException {
+    return FD.getInt(CHANNEL.getOrSelf(core), -1);
+  }
+
+  /** Negative once closed. */
+  int fd() throws IllegalAccessException {
+    return fdOf(get());
+  }
+
+  int readTimeout() throws IllegalAccessException {
+    int timeout = TIMEOUT.getInt(get(), -1);
+    return timeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(timeout);
+  }
+
+  int activity() throws IllegalAccessException {
+    Object core = CHANNEL.getOrSelf(get());
+    if (core == null)
+      return Recorder.IDLE;
+    Object readLock = READ_LOCK.get(core);
+    if (readLock instanceof ReentrantLock) {
+      if (((ReentrantLock) WRITE_LOCK.get(core)).isLocked())
+        return Recorder.WRITING;
+      return ((ReentrantLock) readLock).isLocked() ? Recorder.READING : Recorder.IDLE;
+    }
+    // Up to JDK 12 a socket only counts its users, so a blocked writer reads as a reader.
+    int users = USERS.getInt(core, -1);
+    if (users < 0)
+      return Recorder.UNKNOWN;
+    return users > 0 ? Recorder.READING : Recorder.IDLE;
+  }
+}

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <jvmti.h>
+
+#include <string_view>
+
+namespace leasewatch::jvm {
+
+// True if the last JNI call threw. The service never sees it.
+inline bool threw(JNIEnv* jni) {
+  if (jni->ExceptionCheck() == JNI_FALSE) return false;
+  jni->ExceptionClear();
+  return true;
+}
+
+class LocalFrame {
+ public:
+  explicit LocalFrame(JNIEnv* jni, jint capacity = 32) : jni_(jni), pushed_(jni->PushLocalFrame(capacity) == JNI_OK) {
+    threw(jni);
+  }
+  LocalFrame(const LocalFrame&) = delete;
+  LocalFrame& operator=(const LocalFrame&) = delete;
+  ~LocalFrame() {
+    if (pushed_) jni_->PopLocalFrame(nullptr);
+  }
+
+ private:
+  JNIEnv* jni_;
+  bool pushed_;
+};
+
+// Memory that a JVMTI call returns.
+template <class T>
+class Allocated {
+ public:
+  explicit Allocated(jvmtiEnv* jvmti) : jvmti_(jvmti) {}
+  Allocated(const Allocated&) = delete;
+  Allocated& operator=(const Allocated&) = delete;
+  ~Allocated() { jvmti_->Deallocate(reinterpret_cast<unsigned char*>(data_)); }
+
+  T** out() { return &data_; }
+  T* get() const { return data_; }
+  std::string_view text() const { return data_ != nullptr ? data_ : ""; }
+
+ private:
+  jvmtiEnv* jvmti_;
+  T* data_ = nullptr;
+};
+
+// A static method, found by name. False if there is none.
+struct StaticMethod {
+  jclass type = nullptr;
+  jmethodID id = nullptr;
+
+  StaticMethod() = default;
+  StaticMethod(JNIEnv* jni, const char* class_name, const char* name, const char* descriptor)
+      : type(jni->FindClass(class_name)) {
+    if (!threw(jni)) id = jni->GetStaticMethodID(type, name, descriptor);
+    threw(jni);
+  }
+  explicit operator bool() const { return id != nullptr; }
+};
+
+}  // namespace leasewatch::jvm

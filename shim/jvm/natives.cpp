@@ -1,0 +1,205 @@
+#include "shim/jvm/natives.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <span>
+
+#include "leasewatch_pool_Recorder.h"
+#include "shim/jvm/jni_util.h"
+
+namespace leasewatch::jvm {
+namespace {
+
+using shim::Inspector;
+using shim::LeaseId;
+using shim::Receipt;
+
+template <class Enum>
+constexpr bool same(long java, Enum native) {
+  return java == static_cast<long>(native);
+}
+static_assert(same(leasewatch_pool_Recorder_IDLE, Activity::idle) &&
+              same(leasewatch_pool_Recorder_READING, Activity::reading) &&
+              same(leasewatch_pool_Recorder_WRITING, Activity::writing) &&
+              same(leasewatch_pool_Recorder_CONSUMED_NOTHING, Consumed::nothing) &&
+              same(leasewatch_pool_Recorder_CONSUMED_PART, Consumed::part) &&
+              same(leasewatch_pool_Recorder_DESCRIBE, Inspector::Request::describe) &&
+              same(leasewatch_pool_Recorder_FORGET, Inspector::Request::forget) &&
+              same(leasewatch_pool_Recorder_ABORTED, Outcome::aborted) &&
+              same(leasewatch_pool_Recorder_SERVER_CLOSE, Outcome::server_close) &&
+              same(leasewatch_pool_Recorder_IO_ERROR, Outcome::io_error) &&
+              same(leasewatch_pool_Recorder_MAX_LEASES, table::kMaxLeases) &&
+              same(leasewatch_pool_Recorder_MAX_STACK_DEPTH, table::kMaxStackDepth));
+
+shim::Recorder* recorder;
+jvmtiEnv* tool;
+
+// A byte[] of UTF-8.
+class Text {
+ public:
+  Text(JNIEnv* jni, jbyteArray bytes) : length_(std::min<jsize>(jni->GetArrayLength(bytes), table::kMaxTextLength)) {
+    jni->GetByteArrayRegion(bytes, 0, length_, reinterpret_cast<jbyte*>(buffer_.data()));
+    threw(jni);
+  }
+  operator std::string_view() const { return {buffer_.data(), static_cast<size_t>(length_)}; }
+
+ private:
+  std::array<char, table::kMaxTextLength> buffer_;
+  jsize length_;
+};
+
+jobject make_accessible(JNIEnv* jni, jobject field) {
+  jclass accessible = jni->FindClass("java/lang/reflect/AccessibleObject");
+  jfieldID flag = threw(jni) ? nullptr : jni->GetFieldID(accessible, "override", "Z");
+  if (threw(jni) || flag == nullptr) return nullptr;
+  jni->SetBooleanField(field, flag, JNI_TRUE);
+  return field;
+}
+
+jfieldID declared_field(jclass type, std::string_view wanted) {
+  constexpr jint kStatic = 0x8;
+  jint count = 0;
+  Allocated<jfieldID> fields(tool);
+  tool->GetClassFields(type, &count, fields.out());
+  for (jfieldID field : std::span(fields.get(), static_cast<size_t>(count))) {
+    Allocated<char> name(tool);
+    jint modifiers = 0;
+    tool->GetFieldName(type, field, name.out(), nullptr, nullptr);
+    tool->GetFieldModifiers(type, field, &modifiers);
+    if (name.text() == wanted && (modifiers & kStatic) == 0) return field;
+  }
+  return nullptr;
+}
+
+jobject find_field(JNIEnv* jni, jclass /*recorder*/, jclass type, jbyteArray name) {
+  const Text wanted(jni, name);
+  for (; type != nullptr; type = jni->GetSuperclass(type)) {
+    if (jfieldID field = declared_field(type, wanted); field != nullptr) {
+      jobject reflected = jni->ToReflectedField(type, field, JNI_FALSE);
+      // Left pending, so that running out of memory is not remembered as a missing field.
+      return jni->ExceptionCheck() != JNI_FALSE ? nullptr : make_accessible(jni, reflected);
+    }
+  }
+  return nullptr;
+}
+
+void check_handshake(JNIEnv* /*jni*/, jclass /*recorder*/, LeaseId lease, jint fd) {
+  sockaddr_storage peer{};
+  socklen_t length = sizeof peer;
+  if (getpeername(fd, reinterpret_cast<sockaddr*>(&peer), &length) == 0) recorder->leases.handshaking(lease);
+}
+
+template <class Function>
+JNINativeMethod native(const char* name, const char* descriptor, Function function) {
+  return {const_cast<char*>(name), const_cast<char*>(descriptor), reinterpret_cast<void*>(+function)};
+}
+
+// A Java long holds a LeaseId or a Receipt, and an int an id: each travels in the same register as the other.
+static_assert(sizeof(LeaseId) == sizeof(jlong) && sizeof(Receipt) == sizeof(jlong));
+using Id = uint32_t;
+using Env = JNIEnv*;
+
+auto catalog_natives() {
+  return std::array{
+      native("pushFrame", "(I[B[BI)I",
+             [](Env jni, jclass, Id caller, jbyteArray function, jbyteArray file, Id line) {
+               return recorder->stacks.push(caller, Text(jni, function), Text(jni, file), line);
+             }),
+      native("openPool", "([BIZ)I",
+             [](Env jni, jclass, jbyteArray client, Id made_at, jboolean seen_from_start) {
+               return recorder->catalog.open_pool(Text(jni, client), made_at, seen_from_start != JNI_FALSE);
+             }),
+      native("closePool", "(II)V", [](Env, jclass, Id pool, Id stack) { recorder->catalog.close_pool(pool, stack); }),
+      native("forgetPool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.forget_pool(pool); }),
+      native("route", "(I[BI)I",
+             [](Env jni, jclass, Id pool, jbyteArray name, Id key) {
+               return recorder->catalog.route(pool, Text(jni, name), key);
+             }),
+      native("setLimits", "(IIIZ)V",
+             [](Env, jclass, Id route, Id route_limit, Id pool_limit, jboolean by_default) {
+               recorder->catalog.set_limits(route, route_limit, pool_limit, by_default != JNI_FALSE);
+             }),
+  };
+}
+
+auto lease_natives() {
+  return std::array{
+      native("startWait", "(IIJ)J",
+             [](Env, jclass, Id route, Id timeout, uint64_t thread) {
+               return recorder->leases.wait(route, timeout, thread);
+             }),
+      native("giveUp", "(JZ)V",
+             [](Env, jclass, LeaseId id, bool timed_out) { recorder->leases.give_up(id, timed_out); }),
+      native("grant", "(JJJ)V",
+             [](Env, jclass, LeaseId id, uint64_t cookie, Receipt last) { recorder->leases.grant(id, cookie, last); }),
+      native("connecting", "(JI)Z",
+             [](Env, jclass, LeaseId id, Id timeout) { return recorder->leases.connecting(id, timeout); }),
+      native("bind", "(JJ)V", [](Env, jclass, LeaseId id, uint64_t cookie) { recorder->leases.bind(id, cookie); }),
+      native("connected", "(J)V", [](Env, jclass, LeaseId id) { recorder->leases.connected(id); }),
+      native("sending", "(JI)V", [](Env, jclass, LeaseId id, Id timeout) { recorder->leases.sending(id, timeout); }),
+      native("responded", "(JI)Z",
+             [](Env, jclass, LeaseId id, Id status) { return recorder->leases.responded(id, status); }),
+      native("failed", "(JZ)V",
+             [](Env, jclass, LeaseId id, bool timed_out) { recorder->leases.failed(id, timed_out); }),
+      native("blame", "(JI)V",
+             [](Env, jclass, LeaseId id, jint why) { recorder->leases.blame(id, static_cast<Outcome>(why)); }),
+      native("release", "(JZI)J",
+             [](Env, jclass, LeaseId id, bool reusable, jint why) {
+               return recorder->leases.release(id, reusable, static_cast<Outcome>(why));
+             }),
+      native("stackCaptured", "(JJ)V",
+             [](Env, jclass, LeaseId id, jlong ns) { recorder->leases.stack_captured(id, ns); }),
+      native("countRetry", "(I)V", [](Env, jclass, Id route) { recorder->leases.count(route, Count::retries); }),
+      native("countClosedPoolCall", "(I)V",
+             [](Env, jclass, Id route) { recorder->leases.count(route, Count::closed_pool_calls); }),
+      native("proveLeaked", "(J)V", [](Env, jclass, LeaseId id) { recorder->leases.prove_leaked(id); }),
+      native(
+          "orphan", "(JI)V",
+          [](Env, jclass, LeaseId id, jint activity) { recorder->leases.orphan(id, static_cast<Activity>(activity)); }),
+      native("writeOff", "(J)V", [](Env, jclass, LeaseId id) { recorder->leases.write_off(id); }),
+      native("socketCookie", "(I)J", [](Env, jclass, jint fd) { return shim::socket_cookie(fd); }),
+  };
+}
+
+auto ticker_natives() {
+  return std::array{
+      native("observe", "(JIJI)I",
+             [](Env, jclass, LeaseId id, jint activity, uint64_t progress, jint consumed) {
+               return static_cast<jint>(recorder->inspector.observe(id, static_cast<Activity>(activity), progress,
+                                                                    static_cast<Consumed>(consumed)));
+             }),
+      native("checkHandshake", "(JI)V", check_handshake),
+      native("describe", "(JI[B)V",
+             [](Env jni, jclass, LeaseId id, Id stack, jbyteArray thread) {
+               recorder->inspector.describe(id, stack, Text(jni, thread));
+             }),
+      native(
+          "sample", "(IJI)V",
+          [](Env, jclass, Id route, Receipt receipt, Id stack) { recorder->inspector.sample(route, receipt, stack); }),
+      native("idleConnection", "(IJ)V",
+             [](Env, jclass, Id route, uint64_t cookie) { recorder->inspector.idle_connection(route, cookie); }),
+      native("lostByLibrary", "(I)V", [](Env, jclass, Id route) { recorder->inspector.lost_by_library(route); }),
+      native("slotsUsed", "()I", [](Env, jclass) { return recorder->slots_used(); }),
+      native("countFaults", "(I)V",
+             [](Env, jclass, Id faults) { recorder->count_dropped(Dropped::hook_faults, faults); }),
+      native("findField", "(Ljava/lang/Class;[B)Ljava/lang/reflect/Field;", find_field),
+      native("collectGarbage", "()V", [](Env, jclass) { tool->ForceGarbageCollection(); }),
+      native("finish", "()V", [](Env, jclass) { recorder->finish(); }),
+  };
+}
+
+}  // namespace
+
+bool register_natives(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& process_recorder) {
+  recorder = &process_recorder;
+  tool = jvmti;
+  jclass type = jni->FindClass("leasewatch/pool/Recorder");
+  const auto bind = [&](const auto& methods) {
+    const jint status = jni->RegisterNatives(type, methods.data(), static_cast<jint>(methods.size()));
+    return !threw(jni) && status == JNI_OK;
+  };
+  return !threw(jni) && bind(catalog_natives()) && bind(lease_natives()) && bind(ticker_natives());
+}
+
+}  // namespace leasewatch::jvm
