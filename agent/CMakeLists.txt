@@ -1,0 +1,26 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
+pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+
+# From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
+file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp snapshot/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
+add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp monitor/incident_store.cpp)
+target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
+target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
+
+file(GLOB program_sources CONFIGURE_DEPENDS commands/*.cpp serve/*.cpp)
+add_executable(leasewatch main.cpp ${program_sources} monitor/monitor.cpp sockets/tracer.cpp)
+target_link_libraries(leasewatch PRIVATE agent_core bpf_skeleton Boost::headers CLI11::CLI11 spdlog::spdlog
+                                         PkgConfig::libbpf PkgConfig::ncurses Threads::Threads)
+
+file(GLOB page_files page/*)
+set_source_files_properties(serve/endpoints.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
+                            COMPILE_DEFINITIONS PAGE_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}/page")
+# Templates that take long to optimise and are never hot.
+set_source_files_properties(main.cpp serve/http.cpp PROPERTIES COMPILE_OPTIONS -O0)

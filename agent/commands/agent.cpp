@@ -1,0 +1,63 @@
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include "agent/commands/commands.h"
+#include "agent/commands/signals.h"
+#include "agent/serve/endpoints.h"
+#include "agent/util/error.h"
+#include "agent/util/limits.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr Millis kRefreshMs = 1000;
+constexpr size_t kMostLinesAtOnce = 20;
+
+void announce(Monitor& monitor, const std::optional<IncidentStore>& incidents) {
+  std::vector<std::string> news = monitor.take_news();
+  if (news.empty()) return;
+  std::string saved;
+  if (incidents) {
+    try {
+      monitor.refresh(Monitor::Sockets::listed);
+      saved = fmt::format(" (saved as {})", incidents->save(monitor.report()));
+    } catch (const Error& error) {
+      spdlog::error("{}", error.what());
+    }
+  }
+  for (size_t index = 0; index < std::min(news.size(), kMostLinesAtOnce); ++index)
+    spdlog::warn("{}{}", news[index], saved);
+  if (news.size() > kMostLinesAtOnce) spdlog::warn("and {} more{}", news.size() - kMostLinesAtOnce, saved);
+}
+
+}  // namespace
+
+int agent_command(const AgentOptions& options) {
+  spdlog::set_default_logger(spdlog::stderr_logger_st("leasewatch"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%SZ %l %v", spdlog::pattern_time_type::utc);
+  std::signal(SIGPIPE, SIG_IGN);
+  const Signals signals{SIGINT, SIGTERM};
+  allow_many_descriptors();
+
+  std::optional<IncidentStore> incidents;
+  if (!options.state_directory.empty()) incidents.emplace(options.state_directory).prepare();
+  Discovery discovery(options.scope);
+  Monitor monitor(options.monitor);
+  EventLoop loop;
+  const std::string url = serve(loop, options.web, Endpoints(monitor, incidents));
+  if (!monitor.kernel_reason().empty()) spdlog::warn("kernel evidence is off: {}", monitor.kernel_reason());
+
+  const auto refresh = [&] {
+    monitor.discover(discovery);
+    monitor.refresh(Monitor::Sockets::from_events);
+    announce(monitor, incidents);
+  };
+  refresh();
+  spdlog::info("listening on {}", url);
+  loop.every(kRefreshMs, refresh);
+  loop.on_readable(signals.fd(), [&] { loop.stop(); });
+  loop.run();
+  return 0;
+}
+
+}  // namespace leasewatch

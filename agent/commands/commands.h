@@ -1,0 +1,50 @@
+#pragma once
+
+// Each returns the exit status, or throws Error.
+
+#include "agent/monitor/options.h"
+#include "agent/render/text.h"
+#include "agent/serve/server.h"
+#include "agent/tables/discovery.h"
+
+namespace leasewatch {
+
+struct RunOptions {
+  MonitorOptions monitor;
+  WebOptions web;  // serves nothing without an address
+  std::string report_path;
+  std::vector<Kind> fail_on;
+  std::string stacks = "all";
+  std::vector<std::string> command;
+};
+int run_command(RunOptions options);
+
+struct AgentOptions {
+  MonitorOptions monitor;
+  WebOptions web{std::string(kDefaultAddress)};
+  Scope scope;
+  std::string state_directory;
+};
+int agent_command(const AgentOptions& options);
+
+// Where `report` and `top` get their reports: from the processes in scope, or with none, from an agent.
+struct SourceOptions {
+  MonitorOptions monitor;
+  bool own_threshold = false;
+  Scope scope;
+  std::string agent{kDefaultAddress};
+};
+
+struct ReportOptions {
+  SourceOptions source;
+  bool json = false;
+  bool verbose = false;
+  bool list = false;
+  std::string show;  // an incident's name, "latest", or a file
+  std::string state_directory = "/var/lib/leasewatch";
+};
+int report_command(const ReportOptions& options);
+
+int top_command(const SourceOptions& options);
+
+}  // namespace leasewatch

@@ -1,0 +1,19 @@
+#include "agent/commands/shim_path.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "agent/util/error.h"
+
+namespace leasewatch {
+
+std::string shim_path() {
+  std::error_code error;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
+  std::string path = program.parent_path().parent_path() / "lib" / "libleasewatch.so";
+  if (access(path.c_str(), R_OK) != 0) throw system_error("cannot read the shim at " + path);
+  return path;
+}
+
+}  // namespace leasewatch

@@ -1,0 +1,195 @@
+// The state of each route, whether or not anything is wrong with it.
+
+#include <algorithm>
+#include <set>
+
+#include "agent/diagnose/evidence.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr size_t kThreadsNamed = 3;
+constexpr uint32_t kTimelineSeconds = 60;
+// A pool with no timer notices a deadline late, and a little lateness is only scheduling.
+constexpr Millis kDeadlineGraceMs = 500;
+
+using Timeouts = PerEnum<Timeout, TimeoutRange>;
+
+std::map<std::string, std::string> describe_timeouts(const Timeouts& timeouts) {
+  std::map<std::string, std::string> described;
+  for (size_t which = 0; which < timeouts.size(); ++which) {
+    if (timeouts[which].longest != kTimeoutUnknown)
+      described.emplace(kTimeoutNames[which], describe_timeout(timeouts[which]));
+  }
+  return described;
+}
+
+class Grouper {
+ public:
+  void add(const Lease& lease, std::string_view phase) {
+    auto& [group, timeouts] = groups_[site_of(lease.stack)][{phase, lease.status}];
+    if (group.count++ == 0) {
+      group.site = site_location(lease.stack);
+      group.stack = lease.stack;
+      group.phase = phase;
+      if (lease.status != 0) group.status = lease.status;
+      group.newest_ms = lease.age_ms;
+    }
+    group.oldest_ms = std::max(group.oldest_ms, lease.age_ms);
+    group.newest_ms = std::min(group.newest_ms, lease.age_ms);
+    group.before_attach = group.before_attach || lease.adopted;
+    group.estimated = group.estimated || lease.estimated;
+    const uint32_t deadline = lease.timeouts[Timeout::lease];
+    if (lease.phase == Phase::waiting && deadline != kTimeoutUnknown && lease.held_ms > deadline + kDeadlineGraceMs)
+      ++group.past_deadline;
+    if (!lease.thread_name.empty() && group.threads.size() < kThreadsNamed &&
+        std::ranges::find(group.threads, lease.thread_name) == group.threads.end()) {
+      group.threads.push_back(lease.thread_name);
+    }
+    for (size_t which = 0; which < timeouts.size(); ++which)
+      widen(timeouts[which], {lease.timeouts[which], lease.timeouts[which]});
+    if (lease.socket) {
+      ++group.sockets[std::string(lease.socket->state)];
+      group.unread_bytes += lease.socket->unread_bytes;
+    }
+  }
+
+  std::vector<LeaseGroup> take() {
+    std::vector<LeaseGroup> groups;
+    for (auto& [site, by_phase] : groups_) {
+      for (auto& [phase, entry] : by_phase) {
+        entry.first.timeouts = describe_timeouts(entry.second);
+        groups.push_back(std::move(entry.first));
+      }
+    }
+    std::ranges::stable_sort(groups, std::greater{},
+                             [](const LeaseGroup& group) { return std::pair(group.count, group.oldest_ms); });
+    return groups;
+  }
+
+ private:
+  using ByPhase = std::map<std::pair<std::string_view, int>, std::pair<LeaseGroup, Timeouts>>;
+  std::map<const Frame*, ByPhase, BySiteLocation> groups_;
+};
+
+template <class Enum>
+void add_named(Tally& tally, const Names<Enum>& names, const PerEnum<Enum, uint64_t>& counts) {
+  for (size_t index = 0; index < names.size(); ++index)
+    tally[std::string(names[index])] += static_cast<int64_t>(counts[index]);
+}
+
+void add_sockets(SocketReport& report, const Route& route, const SocketCounts& counts) {
+  add_named(report.connects, kConnectResultNames, counts.connects);
+  add_named(report.closes, kClosedByNames, counts.closes);
+  report.retransmits += counts.retransmits;
+  for (const Lease& lease : route.holders) {
+    if (!lease.socket || lease.socket->closed) continue;
+    ++report.leased[std::string(lease.socket->state)];
+    report.unread_bytes += lease.socket->unread_bytes;
+  }
+  for (const IdleSocket& idle : route.idle_sockets) {
+    if (idle.socket && !idle.socket->closed) ++report.idle[std::string(idle.socket->state)];
+  }
+}
+
+class RouteBuilder {
+ public:
+  void add(const Process& process, const Pool& pool, const Route& route, const std::set<uint64_t>& waiting_threads) {
+    report_.pool = pool.name;
+    report_.client = pool.client;
+    report_.route = route.name;
+    status_ = std::max(status_, status_of(process, pool, route));
+    add_limits(pool, route);
+    add_counts(route);
+    for (size_t which = 0; which < timeouts_.size(); ++which) widen(timeouts_[which], route.timeouts[which]);
+    for (const Lease& lease : route.holders) {
+      const bool waits = lease.in_callers_hands() && !lease.leaked && waiting_threads.contains(lease.thread);
+      if (!lease.orphaned)
+        holders_.add(lease, waits && lease.activity == Activity::idle ? "waiting on the same pool" : phase_name(lease));
+    }
+    for (const Lease& lease : route.waiters) waiters_.add(lease, phase_name(lease));
+    if (route.socket_counts)
+      add_sockets(report_.sockets ? *report_.sockets : report_.sockets.emplace(), route, *route.socket_counts);
+    for (const Interval& interval : route.history) {
+      const uint32_t ago = process.interval - std::min(interval.number, process.interval);
+      if (ago >= kTimelineSeconds) continue;
+      TimelinePoint& point = timeline_[ago];
+      point.seconds_ago = ago;
+      point.leased += interval.peak_leased;
+      const bool queued = interval.counts[Count::queued] != 0 || interval.counts[Count::grants] == 0 ||
+                          interval.counts[Count::queued_ms] != 0;
+      if (queued) point.waiting += interval.peak_demand - std::min(interval.peak_leased, interval.peak_demand);
+      point.timeouts += interval.counts[Count::wait_timeouts];
+    }
+  }
+
+  RouteReport finish(const Process& process) {
+    constexpr std::array<std::string_view, 4> kStatusNames{"closed", "ok", "saturated", "starved"};
+    report_.pid = process.pid;
+    report_.service = process.service;
+    report_.labels = process.labels;
+    report_.exited = process.exited;
+    report_.status = kStatusNames[static_cast<size_t>(status_)];
+    report_.timeouts = describe_timeouts(timeouts_);
+    report_.holders = holders_.take();
+    report_.waiters = waiters_.take();
+    for (const auto& [ago, point] : timeline_) report_.timeline.push_back(point);
+    return std::move(report_);
+  }
+
+ private:
+  // Open pools' limits add up. Where none is open, the last one's are shown.
+  void add_limits(const Pool& pool, const Route& route) {
+    if (!pool.open && report_.open_pools != 0) return;
+    if (report_.open_pools == 0) report_.limit = report_.pool_limit = std::nullopt;
+    if (pool.open) ++report_.open_pools;
+    if (route.limit != 0) report_.limit = report_.limit.value_or(0) + route.limit;
+    if (pool.limit != 0) report_.pool_limit = report_.pool_limit.value_or(0) + pool.limit;
+    report_.pool_leased += pool.leased;
+  }
+
+  void add_counts(const Route& route) {
+    const Counts& counts = route.counts;
+    report_.leased += route.leased;
+    report_.idle += route.idle;
+    report_.waiting += route.waiters.size();
+    report_.leases += counts[Count::grants];
+    report_.wait_timeouts += counts[Count::wait_timeouts];
+    report_.reused += counts[Count::reused];
+    report_.discarded += releases_in(counts) - counts[Count::reused] - counts[Count::pool_closed];
+    report_.retries += counts[Count::retries];
+    report_.leaked += counts[Count::leaked];
+    report_.stacks_skipped += route.stacks_skipped;
+    for (size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
+      const auto count = static_cast<int64_t>(counts[kFirstOutcome + outcome]);
+      if (count != 0) report_.releases[std::string(kOutcomeNames[outcome])] += count;
+    }
+  }
+
+  RouteReport report_;
+  Status status_ = Status::closed;
+  Timeouts timeouts_{};
+  Grouper holders_;
+  Grouper waiters_;
+  std::map<uint32_t, TimelinePoint, std::greater<>> timeline_;
+};
+
+}  // namespace
+
+std::vector<RouteReport> describe_routes(const Process& process) {
+  std::map<RouteNames, RouteBuilder> builders;
+  for (const Pool& pool : process.pools) {
+    std::set<uint64_t> waiting_threads;
+    for (const Route& route : pool.routes) {
+      for (const Lease& waiter : route.waiters) waiting_threads.insert(waiter.thread);
+    }
+    waiting_threads.erase(0);
+    for (const Route& route : pool.routes) builders[names_of(pool, route)].add(process, pool, route, waiting_threads);
+  }
+  std::vector<RouteReport> routes;
+  routes.reserve(builders.size());
+  for (auto& [names, builder] : builders) routes.push_back(builder.finish(process));
+  return routes;
+}
+
+}  // namespace leasewatch

@@ -1,0 +1,29 @@
+#pragma once
+
+// Pure functions of a snapshot.
+
+#include "agent/model/report.h"
+#include "agent/snapshot/snapshot.h"
+
+namespace leasewatch {
+
+struct Settings {
+  Millis abandoned_after_ms = 30'000;
+  // Functions whose holds and discards are deliberate. A proven leak is never exempt.
+  std::vector<std::string> exempt;
+};
+
+std::vector<Finding> diagnose(const Process& process, const Settings& settings);
+
+// One for each pool name and route.
+std::vector<RouteReport> describe_routes(const Process& process);
+
+enum class Status : uint8_t { closed, ok, saturated, starved };
+Status status_of(const Process& process, const Pool& pool, const Route& route);
+
+// The larger of the route's share of its limit and the pool's share of its total.
+double saturation_of(const Pool& pool, const Route& route);
+
+void sort_worst_first(Report& report);
+
+}  // namespace leasewatch

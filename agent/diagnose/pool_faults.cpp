@@ -1,0 +1,157 @@
+// pool_per_request, pool_shut_down, lost_by_library and risky_config.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/diagnose/advice.h"
+#include "agent/diagnose/evidence.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr uint64_t kPoolsForPerRequest = 50;
+constexpr Millis kStillMakingPoolsMs = 600'000;
+constexpr uint32_t kClosedPoolSeconds = 60;
+
+struct Maker {
+  uint64_t pools = 0;
+  uint64_t still_open = 0;
+  uint64_t leases = 0;
+  Millis last_made_ms = 0;
+  const JudgedRoute* example = nullptr;
+};
+
+void find_pool_per_request(const Case& at_hand, std::vector<Finding>& findings) {
+  std::map<const Frame*, Maker, BySiteLocation> makers;
+  for (size_t index = 0; index < at_hand.pools.size(); ++index) {
+    const Pool& pool = at_hand.process.pools[index];
+    if (site_of(pool.made_at) == nullptr) continue;
+    Maker& maker = makers[site_of(pool.made_at)];
+    maker.pools += pool.instances;
+    maker.last_made_ms = std::max(maker.last_made_ms, pool.last_made_ms);
+    for (const JudgedRoute& judged : at_hand.pools[index]) {
+      maker.leases += judged.route->counts[Count::grants];
+      maker.still_open += judged.route->idle;
+      if (maker.example == nullptr) maker.example = &judged;
+    }
+  }
+  for (const auto& [site, maker] : makers) {
+    // A redirect, a retry or an authentication round makes a second lease.
+    const bool about_one_each = maker.leases * 2 >= maker.pools && maker.leases <= maker.pools * 3;
+    if (maker.pools < kPoolsForPerRequest || maker.example == nullptr || !about_one_each) continue;
+    if (at_hand.process.now_ms - maker.last_made_ms > kStillMakingPoolsMs ||
+        at_hand.is_exempt(maker.example->pool->made_at))
+      continue;
+    Finding& finding = findings.emplace_back(
+        at_hand.finding(Kind::pool_per_request, *maker.example, maker.example->pool->made_at, maker.pools));
+    finding.evidence["leases"] = static_cast<int64_t>(maker.leases);
+    finding.evidence["idle_connections"] = static_cast<int64_t>(maker.still_open);
+    finding.headline = fmt::format("{} pools made for {} leases", maker.pools, maker.leases);
+    finding.summary = "This line makes a new pool for nearly every call, so no connection is reused.";
+    if (maker.still_open != 0)
+      finding.summary +=
+          fmt::format(" Pools that were never closed keep {} open.", counted(maker.still_open, "connection"));
+    finding.advice =
+        "It does not recover. A restart frees the sockets for a while; a bigger pool does nothing.\nFix: make one "
+        "client, share it, and close it when the service stops.";
+  }
+}
+
+bool closed_by_error(const Pool& pool) {
+  const std::string_view closer = advice_for(pool.client).closes_on_error;
+  for (const Frame* frame = pool.closed_at.get(); frame != nullptr && frame != site_of(pool.closed_at);
+       frame = frame->caller.get()) {
+    if (!closer.empty() && frame->location.function.ends_with(closer)) return true;
+  }
+  return false;
+}
+
+void find_shut_down(const Case& at_hand, const JudgedRoute& judged, std::vector<Finding>& findings) {
+  const uint64_t calls = judged.route->counts[Count::closed_pool_calls];
+  if (calls == 0 || !judged.pool->closed_at) return;
+  if (recent_counts(at_hand.process, *judged.route, kClosedPoolSeconds)[Count::closed_pool_calls] == 0) return;
+  Finding& finding =
+      findings.emplace_back(at_hand.finding(Kind::pool_shut_down, judged, judged.pool->closed_at, calls));
+  const bool by_error = closed_by_error(*judged.pool);
+  finding.evidence["closed_by_error"] = by_error;
+  finding.headline = fmt::format("{} to a closed pool", counted(calls, "call"));
+  finding.summary = by_error ? "An Error, such as OutOfMemoryError, was thrown during this call, and the client then "
+                               "closed its whole pool."
+                             : "This line closed the pool, and callers still use it.";
+  finding.advice = fmt::format(
+      "It will not recover. A restart clears it; a bigger pool does nothing.\nFix: {}.",
+      by_error ? "find the Error in the service's log, and let the process exit on one (-XX:+ExitOnOutOfMemoryError)"
+               : "close a shared client only when the service stops");
+}
+
+void find_library_loss(const Case& at_hand, const JudgedRoute* const& judged, std::vector<Finding>& findings) {
+  const uint32_t lost = judged->route->lost_by_library;
+  if (lost == 0) return;
+  Finding& finding =
+      findings.emplace_back(at_hand.finding(Kind::lost_by_library, *judged, judged->pool->made_at, lost));
+  finding.headline = slots(lost, judged->route->limit) + " lost" + note_victims(finding, {&judged, 1});
+  finding.summary = fmt::format(
+      "The pool counts {} as leased that it handed to no caller. The fault is in {}, and not in the "
+      "service; the line is where the pool was made.",
+      counted(lost, "slot"), finding.client);
+  finding.advice = fmt::format("It will not recover. A restart clears it; a bigger pool only delays it.\nFix: {}.",
+                               advice_for(finding.client).library_fix);
+}
+
+void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Finding>& findings) {
+  const ClientAdvice& advice = advice_for(routes.front()->pool->client);
+  const auto any = [&](auto test) {
+    return std::ranges::any_of(routes, [&](const JudgedRoute* one) {
+      return (one->pool->open || at_hand.process.exited) && test(*one->route);
+    });
+  };
+  std::vector<std::string> settings;
+  std::vector<std::string> unlimited;
+  std::vector<std::string> fixes;
+  for (size_t timeout = 0; timeout < kTimeoutNames.size(); ++timeout) {
+    if (!any([&](const Route& route) { return route.timeouts[timeout].longest == kTimeoutUnlimited; })) continue;
+    settings.push_back(std::string(kTimeoutNames[timeout]) + "_timeout");
+    unlimited.emplace_back(kTimeoutNames[timeout]);
+    fixes.emplace_back(advice.timeouts[timeout]);
+  }
+  const bool default_limits =
+      any([](const Route& route) { return route.default_limit && route.counts[Count::queued] != 0; });
+  if (default_limits) {
+    settings.emplace_back("default_limits");
+    fixes.emplace_back(advice.route_limit);
+  }
+  if (settings.empty()) return;
+
+  Finding& finding = findings.emplace_back(
+      at_hand.finding(Kind::risky_config, *routes.front(), routes.front()->pool->made_at, settings.size()));
+  finding.evidence["settings"] = settings;
+  std::vector<std::string> risks;
+  if (!unlimited.empty()) {
+    risks.push_back(fmt::format("no {} timeout", listed(unlimited, " or ")));
+    finding.summary = "A call can block for ever, with no exception.";
+  }
+  if (default_limits) {
+    risks.emplace_back("default limits");
+    finding.summary += fmt::format("{}Callers have queued on the client's default limit of {}.",
+                                   unlimited.empty() ? "" : " ", routes.front()->route->limit);
+  }
+  finding.headline = listed(risks, ", and ");
+  finding.advice = fmt::format("Fix: set {}.", listed(fixes));
+}
+
+}  // namespace
+
+void find_pool_faults(const Case& at_hand, std::vector<Finding>& findings) {
+  find_pool_per_request(at_hand, findings);
+  for (const Routes& routes : at_hand.namesakes) {
+    for (const JudgedRoute* const& judged : routes) {
+      find_shut_down(at_hand, *judged, findings);
+      find_library_loss(at_hand, judged, findings);
+    }
+    find_risky_config(at_hand, routes, findings);
+  }
+}
+
+}  // namespace leasewatch

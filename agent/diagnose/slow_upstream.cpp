@@ -1,0 +1,77 @@
+// slow_upstream. It rests on responses that have come: until one does, a slow call looks like a hung one or a poll.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "agent/diagnose/advice.h"
+#include "agent/diagnose/contention.h"
+#include "agent/diagnose/evidence.h"
+#include "agent/util/duration.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr uint64_t kResponsesNeeded = 2;
+
+// The fewest of the latest seconds that hold enough responses to go by.
+Counts latest_responses(const Route& route) {
+  Counts latest{};
+  for (const Interval& interval : std::views::reverse(route.history)) {
+    if (interval.paused || latest[Count::responses] >= kResponsesNeeded) break;
+    add_counts(latest, interval);
+  }
+  return latest;
+}
+
+// A site that was never quick, on a route whose norm comes from others, is a different kind of call and no slowdown.
+bool was_ever_quick(const Route& route, const Frame* site) {
+  const BySiteLocation before;
+  bool others_were = false;
+  for (const SiteHistory& earlier : route.sites) {
+    if (earlier.quick_responses == 0) continue;
+    if (!before(site, site_of(earlier.stack)) && !before(site_of(earlier.stack), site)) return true;
+    others_were = true;
+  }
+  return site == nullptr || !others_were;
+}
+
+}  // namespace
+
+void find_slow_upstream(const Case& at_hand, const Contention& contention, std::vector<Finding>& findings) {
+  for (const JudgedRoute* judged : contention.routes) {
+    const Route& route = *judged->route;
+    const Counts latest = latest_responses(route);
+    if (latest[Count::slow_responses] < kResponsesNeeded ||
+        latest[Count::slow_responses] * 2 <= latest[Count::responses])
+      continue;
+
+    Holders awaiting;
+    for (const Holder& holder : judged->holders) {
+      const Lease& lease = *holder.lease;
+      if (!holder.verdict && awaits_response(lease) && was_ever_quick(route, site_of(lease.stack)))
+        awaiting.push_back(&holder);
+    }
+    if (!contention.is_large_share(static_cast<double>(awaiting.size()))) continue;
+    std::ranges::stable_partition(awaiting, [](const Holder* holder) { return holder->lease->stack != nullptr; });
+
+    Finding& finding = findings.emplace_back(at_hand.finding(Kind::slow_upstream, *judged, awaiting));
+    const auto now_ms = static_cast<Millis>(latest[Count::response_ms] / latest[Count::responses]);
+    const Millis norm_ms = (Millis{route.norm_us} + 999) / 1000;
+    finding.evidence["response_ms"] = now_ms;
+    finding.evidence["norm_ms"] = norm_ms;
+    finding.headline =
+        slots(awaiting.size(), contention.limit) + " awaiting responses" + note_victims(finding, contention.routes);
+    finding.summary = fmt::format("Responses now take {}. This route's earlier norm was {}.", format_duration(now_ms),
+                                  format_duration(std::max(norm_ms, Millis{1})));
+    finding.summary += note_sockets(finding, awaiting);
+    finding.advice = fmt::format(
+        "It ends when the upstream recovers. A restart will not help, and a bigger pool puts more load on the "
+        "upstream.\n"
+        "Fix: look at the upstream. To fail faster meanwhile, shorten {}.",
+        advice_for(finding.client).timeouts[Timeout::read]);
+  }
+}
+
+}  // namespace leasewatch

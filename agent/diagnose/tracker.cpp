@@ -1,0 +1,129 @@
+#include "agent/diagnose/tracker.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace leasewatch {
+namespace {
+
+// A finding that opens this soon after another ended is about the same episode.
+constexpr Millis kSameEpisodeMs = 5000;
+// What comes back within this time is not news.
+constexpr Millis kQuietBeforeNewsMs = 60'000;
+// A caller that is through sooner did not starve.
+constexpr Millis kStarvedAfterMs = 500;
+
+// The others are about a whole route, and their site is only the most common one.
+bool is_per_site(Kind kind) {
+  return kind <= Kind::hung_read || kind == Kind::long_holders || kind == Kind::pool_per_request;
+}
+
+bool explains_starvation(Kind kind) { return kind <= Kind::pool_too_small && kind != Kind::pool_shut_down; }
+
+bool replaces(const Finding& later, const Finding& earlier) {
+  if (later.kind == earlier.kind) return later.route == earlier.route && !earlier.site;
+  switch (earlier.kind) {
+    case Kind::pool_too_small: return explains_starvation(later.kind);
+    case Kind::hung_read:
+      return later.route == earlier.route && (later.kind == Kind::long_holders || later.kind == Kind::slow_upstream);
+    case Kind::long_holders:
+    case Kind::nested_lease: return later.site == earlier.site && later.kind <= Kind::hung_read;
+    case Kind::slow_upstream: return later.site == earlier.site && later.kind == Kind::long_holders;
+    default: return false;
+  }
+}
+
+std::string describe(const Finding& finding) {
+  return fmt::format("{} {} -> {}: {}{}", kKindNames[finding.kind], finding.service, finding.route, finding.headline,
+                     finding.site ? " at " + to_string(*finding.site) : "");
+}
+
+}  // namespace
+
+void Tracker::count_withdrawn(const Process& process, const std::vector<Finding>& findings) {
+  std::map<uint64_t, Names> suspects;
+  for (const Finding& finding : findings) {
+    if (finding.kind != Kind::abandoned && finding.kind != Kind::leaked) continue;
+    for (const uint64_t lease : finding.leases) {
+      if (finding.kind == Kind::abandoned) suspects.try_emplace(lease, finding.pool, finding.route);
+      suspects_.erase(lease);
+    }
+  }
+  for (const auto& [lease, names] : suspects_) ++withdrawn_[names];
+  // The shim drops the leases of a closed pool after a while, which is not their coming back.
+  for (const Pool& pool : process.pools) {
+    for (const Route& route : pool.routes) {
+      for (const Lease& lease : route.holders) {
+        if (lease.orphaned) suspects.erase(lease.id);
+      }
+    }
+  }
+  suspects_ = std::move(suspects);
+}
+
+bool Tracker::is_replaced(const Tracked& ended, Millis now) const {
+  if (now - ended.seen_ms > kSameEpisodeMs) return false;
+  const std::string& pool = ended.finding.pool;
+  for (auto at = tracked_.lower_bound({pool, Kind{}, {}, {}}); at != tracked_.end() && std::get<0>(at->first) == pool;
+       ++at) {
+    if (at->second.finding.active && replaces(at->second.finding, ended.finding)) return true;
+  }
+  return false;
+}
+
+void Tracker::note_starving(const Process& process, std::vector<std::string>& news) {
+  std::erase_if(starved_ms_, [&](const auto& entry) { return process.now_ms - entry.second > kQuietBeforeNewsMs; });
+  for (const Pool& pool : process.pools) {
+    for (const Route& route : pool.routes) {
+      if (status_of(process, pool, route) != Status::starved) continue;
+      const auto waited = [](const Lease& waiter) { return waiter.held_ms >= kStarvedAfterMs; };
+      if (!route.waiters.empty() && std::ranges::none_of(route.waiters, waited) && !route.history.empty() &&
+          route.history.back().counts[Count::wait_timeouts] == 0) {
+        continue;
+      }
+      if (starved_ms_.insert_or_assign({pool.name, route.name}, process.now_ms).second) {
+        news.push_back(fmt::format("starved {} -> {}: {} leased, {} waiting", process.service, route.name, route.leased,
+                                   route.waiters.size()));
+      }
+    }
+  }
+}
+
+std::vector<std::string> Tracker::update(const Process& process, std::vector<Finding> findings) {
+  const Millis now = process.now_ms;
+  count_withdrawn(process, findings);
+  for (auto& [key, tracked] : tracked_) tracked.finding.active = false;
+
+  std::vector<std::string> news;
+  for (Finding& finding : findings) {
+    Key key{finding.pool, finding.kind, finding.route, is_per_site(finding.kind) ? finding.site : std::nullopt};
+    const auto earlier = tracked_.find(key);
+    const bool opened = earlier == tracked_.end() || now - earlier->second.seen_ms > kQuietBeforeNewsMs;
+    if (opened && finding.kind != Kind::risky_config) news.push_back(describe(finding));
+    tracked_.insert_or_assign(std::move(key), Tracked{std::move(finding), now});
+  }
+
+  std::erase_if(tracked_, [&](const auto& entry) {
+    const Tracked& tracked = entry.second;
+    if (tracked.finding.active) return false;
+    // These end only by being proved wrong, or by becoming a leak.
+    const Kind kind = tracked.finding.kind;
+    const bool withdrawn =
+        kind == Kind::abandoned || kind == Kind::risky_config || (kind == Kind::leaked && !tracked.finding.site);
+    return withdrawn || now - tracked.seen_ms > keep_ended_ms_ || is_replaced(tracked, now);
+  });
+  note_starving(process, news);
+  return news;
+}
+
+void Tracker::add_findings(std::vector<Finding>& findings) const {
+  for (const auto& [key, tracked] : tracked_) findings.push_back(tracked.finding);
+}
+
+uint64_t Tracker::withdrawn(const std::string& pool, const std::string& route) const {
+  const auto found = withdrawn_.find({pool, route});
+  return found != withdrawn_.end() ? found->second : 0;
+}
+
+}  // namespace leasewatch

@@ -1,0 +1,170 @@
+// The command line.
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "agent/commands/commands.h"
+#include "agent/util/duration.h"
+#include "agent/util/error.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+// A repeatable option takes one value each time, so that it does not swallow what follows.
+template <class T>
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, std::vector<T>& values, const std::string& type,
+                            const std::string& help) {
+  return app.add_option(name, values, help)->allow_extra_args(false)->delimiter(',')->type_name(type);
+}
+
+CLI::Option* add_diagnosis_options(CLI::App& app, MonitorOptions& options) {
+  const auto set_threshold = [&options](const std::string& text) {
+    const Millis duration = parse_duration(text).value_or(0);
+    if (duration <= 0)
+      throw Error(fmt::format("--abandoned-after: \"{}\" is not a duration above zero, such as 500ms, 30s or 5m",
+                              printable(text)),
+                  kExitUsage);
+    options.settings.abandoned_after_ms = duration;
+  };
+  CLI::Option* threshold =
+      app.add_option_function<std::string>("--abandoned-after", set_threshold,
+                                           "Suspect a lease that stands still this long (default 30s)")
+          ->type_name("DURATION");
+  add_repeatable(app, "--exempt", options.settings.exempt, "FUNCTION",
+                 "A function whose holds and discards are deliberate");
+  add_repeatable(app, "--skip-package", options.skip_packages, "PREFIX", "A package whose frames are never the site");
+  app.add_flag_callback("--no-kernel", [&options] { options.kernel = false; }, "Do not load the BPF programs");
+  return threshold;
+}
+
+void add_scope_options(CLI::App& app, Scope& scope) {
+  add_repeatable(app, "--pid", scope.pids, "PID", "Watch this process");
+  app.add_option("--cgroup", scope.cgroup, "Watch the processes in this cgroup directory and below")->type_name("PATH");
+}
+
+void add_web_options(CLI::App& app, WebOptions& web) {
+  app.add_option("--web.listen-address", web.listen_address, "Serve metrics, the report and the page here")
+      ->type_name("ADDR")
+      ->capture_default_str();
+}
+
+void add_source_options(CLI::App& app, SourceOptions& source) {
+  add_scope_options(app, source.scope);
+  app.add_option("--agent", source.agent, "The agent to ask, without --pid or --cgroup")
+      ->type_name("ADDR")
+      ->capture_default_str();
+  add_diagnosis_options(app, source.monitor)->each([&source](const std::string&) { source.own_threshold = true; });
+}
+
+void add_run(CLI::App& app, RunOptions& options) {
+  CLI::App& run = *app.add_subcommand("run", "Run a command with the shim, and report when it ends");
+  const auto add_kinds = [&options](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const std::optional<Kind> kind = kind_named(name);
+      if (!kind)
+        throw Error(fmt::format("--fail-on: \"{}\" is not one of {}", printable(name),
+                                listed({kKindNames.begin(), kKindNames.end()}, ", ")),
+                    kExitUsage);
+      options.fail_on.push_back(*kind);
+    }
+  };
+  run.add_option("--report", options.report_path, "Also write the report here, as JSON")->type_name("FILE");
+  run.add_option_function<std::vector<std::string>>("--fail-on", add_kinds,
+                                                    "Exit with 3 on these findings, and with 4 if no lease is seen")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("KINDS");
+  run.add_option("--stacks", options.stacks, "Capture every stack, or as many as 0.5% of a core allows")
+      ->check(CLI::IsMember({"all", "budget"}))
+      ->capture_default_str();
+  add_diagnosis_options(run, options.monitor);
+  add_web_options(run, options.web);
+  run.footer("The command follows the options: leasewatch run [OPTIONS] -- CMD...");
+}
+
+void add_agent(CLI::App& app, AgentOptions& options) {
+  CLI::App& agent = *app.add_subcommand("agent", "Watch every process that has the shim, and serve metrics");
+  add_web_options(agent, options.web);
+  add_scope_options(agent, options.scope);
+  agent.add_option("--state-dir", options.state_directory, "Save a report here whenever trouble starts")
+      ->type_name("DIR");
+  agent
+      .add_option("--max-routes", options.monitor.max_routes,
+                  "Routes with metrics of their own; the rest fold into \"other\"")
+      ->type_name("N")
+      ->capture_default_str();
+  add_diagnosis_options(agent, options.monitor);
+}
+
+void add_report(CLI::App& app, ReportOptions& options) {
+  CLI::App& report = *app.add_subcommand("report", "Print the diagnosis now, or a saved one");
+  add_source_options(report, options.source);
+  report.add_flag("--json", options.json, "Print JSON");
+  report.add_flag("-v,--verbose", options.verbose, "Print whole stacks and every route");
+  CLI::Option* list = report.add_flag("--list", options.list, "List the saved incidents");
+  report.add_option("--show", options.show, "Print a saved incident: its name, \"latest\", or a file")
+      ->type_name("NAME")
+      ->excludes(list);
+  report.add_option("--state-dir", options.state_directory, "Where incidents are saved")
+      ->type_name("DIR")
+      ->capture_default_str();
+}
+
+// The words after "--" are the command's own, and CLI11 would read some of them as lists or options.
+std::vector<std::string> take_command(int& argc, char** argv) {
+  char** end = argv + argc;
+  char** dashes = std::find(argv, end, std::string_view("--"));
+  if (dashes == end || std::string_view(argv[1]) != "run") return {};
+  argc = static_cast<int>(dashes - argv);
+  return {dashes + 1, end};
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Names the line that empties a connection pool.", "leasewatch");
+  app.set_version_flag("--version", "leasewatch " LEASEWATCH_VERSION);
+  app.require_subcommand(0, 1);
+  RunOptions run;
+  AgentOptions agent;
+  ReportOptions report;
+  SourceOptions top;
+  add_run(app, run);
+  add_agent(app, agent);
+  add_report(app, report);
+  add_source_options(*app.add_subcommand("top", "Show the diagnosis live in a terminal"), top);
+
+  run.command = take_command(argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& asked) {
+    return app.exit(asked);
+  } catch (const CLI::ParseError& error) {
+    throw Error(
+        printable(error.what()) +
+            (app.got_subcommand("run") && run.command.empty() ? " (the command goes after --)" : " (see --help)"),
+        kExitUsage);
+  }
+  if (app.got_subcommand("agent")) return agent_command(agent);
+  if (app.got_subcommand("report")) return report_command(report);
+  if (app.got_subcommand("top")) return top_command(top);
+  if (!app.got_subcommand("run")) {
+    write_all(STDERR_FILENO, app.help());
+    return kExitUsage;
+  }
+  if (run.command.empty()) throw Error("run needs a command: leasewatch run [OPTIONS] -- CMD...", kExitUsage);
+  return run_command(std::move(run));
+}
+
+}  // namespace
+}  // namespace leasewatch
+
+int main(int argc, char** argv) {
+  try {
+    return leasewatch::dispatch(argc, argv);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "leasewatch: %s\n", failure.what());
+    const auto* error = dynamic_cast<const leasewatch::Error*>(&failure);
+    return error != nullptr ? error->exit_code() : leasewatch::kExitFailure;
+  }
+}

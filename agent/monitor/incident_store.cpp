@@ -1,0 +1,138 @@
+#include "agent/monitor/incident_store.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/render/json.h"
+#include "agent/util/error.h"
+#include "agent/util/fd.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "incident-";
+constexpr size_t kLargestReport = size_t{256} << 20;
+
+bool is_incident_name(std::string_view name) {
+  return name.starts_with(kPrefix) && name.find_first_not_of("0123456789TZ-", kPrefix.size()) == std::string_view::npos;
+}
+
+// Both lists are worst first, so the halves that go matter least.
+std::string to_bounded_json(Report& report) {
+  for (;;) {
+    std::string json = to_json(report);
+    if (json.size() <= IncidentStore::kLargestFile) return json;
+    const auto halve = [&](auto& list, const char* what) {
+      report.dropped[what] += static_cast<int64_t>(list.size() - list.size() / 2);
+      list.resize(list.size() / 2);
+    };
+    const size_t longest = std::max({report.routes.size(), report.findings.size(), report.unseen.size()});
+    if (longest == report.routes.size()) {
+      halve(report.routes, "saved_routes");
+    } else if (longest == report.findings.size()) {
+      halve(report.findings, "saved_findings");
+    } else {
+      halve(report.unseen, "saved_unseen");
+    }
+  }
+}
+
+std::string title_of(const Report& report) {
+  if (!report.findings.empty() && report.findings.front().active &&
+      report.findings.front().kind != Kind::risky_config) {
+    const Finding& worst = report.findings.front();
+    return fmt::format("{} {} -> {}: {}", kKindNames[worst.kind], worst.service, worst.route, worst.headline);
+  }
+  if (report.routes.empty()) return "no routes";
+  const RouteReport& worst = report.routes.front();
+  return fmt::format("{} {} -> {}: {} waiting", worst.status, worst.service, worst.route, worst.waiting);
+}
+
+}  // namespace
+
+void IncidentStore::prepare() const {
+  std::error_code error;
+  fs::create_directories(directory_, error);
+  if (error || access(directory_.c_str(), W_OK | X_OK) != 0) {
+    throw system_error(fmt::format("cannot write to the state directory {}", directory_.string()), kExitUsage,
+                       error ? error.value() : errno);
+  }
+}
+
+std::vector<std::string> IncidentStore::names() const {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(directory_, error); entry != fs::directory_iterator(); entry.increment(error)) {
+    const fs::path& path = entry->path();
+    if (path.extension() == ".json" && is_incident_name(path.stem().string())) names.push_back(path.stem());
+  }
+  if (error)
+    throw system_error(fmt::format("cannot read the state directory {}", directory_.string()), kExitFailure,
+                       error.value());
+  std::ranges::sort(names, std::greater{});
+  return names;
+}
+
+void IncidentStore::make_room() const {
+  size_t files = 0;
+  uintmax_t bytes = 0;
+  for (const std::string& name : names()) {
+    std::error_code error;
+    const uintmax_t size = fs::file_size(path_of(name), error);
+    bytes += error ? 0 : size;
+    if (++files > kMostFiles || bytes > kMostBytes) fs::remove(path_of(name), error);
+  }
+}
+
+std::string IncidentStore::save(Report report) const {
+  const std::string json = to_bounded_json(report);
+  std::string stamp = report.time;
+  std::erase_if(stamp, [](char letter) { return letter == ':' || letter == '-'; });
+  std::string name = std::string(kPrefix) + stamp;
+  for (int repeat = 2; access(path_of(name).c_str(), F_OK) == 0; ++repeat)
+    name = fmt::format("{}{}-{:03}", kPrefix, stamp, repeat);
+
+  const fs::path draft = directory_ / ".draft";
+  unlink(draft.c_str());
+  const Fd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0640));
+  if (!file || !write_all(file.get(), json) || fsync(file.get()) != 0 ||
+      rename(draft.c_str(), path_of(name).c_str()) != 0) {
+    const int number = errno;
+    unlink(draft.c_str());
+    throw system_error(fmt::format("cannot save an incident in {}", directory_.string()), kExitFailure, number);
+  }
+  make_room();
+  return name;
+}
+
+Report IncidentStore::load(const std::string& name) const {
+  if (!is_incident_name(name))
+    throw Error(fmt::format("{} is not the name of an incident", printable(name)), kExitUsage);
+  return load_report(path_of(name));
+}
+
+Report load_report(const fs::path& file) {
+  const std::optional<std::string> text = read_file(file, kLargestReport);
+  if (!text) throw system_error("cannot read " + file.string());
+  try {
+    return report_from_json(*text);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{} is not a report: {}", file.string(), error.what()));
+  }
+}
+
+std::map<std::string, std::string> IncidentStore::summary(const std::string& name) const {
+  try {
+    const Report report = load(name);
+    return {{"name", name}, {"time", report.time}, {"title", title_of(report)}};
+  } catch (const Error&) {
+    return {{"name", name}, {"time", ""}, {"title", "cannot be read"}};
+  }
+}
+
+}  // namespace leasewatch

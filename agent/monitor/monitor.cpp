@@ -1,0 +1,165 @@
+#include "agent/monitor/monitor.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/render/metrics.h"
+#include "agent/util/duration.h"
+#include "agent/util/error.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr Millis kKeepEndedMs = 600'000;
+
+std::string program_name(int pid) {
+  std::string name = read_file(fmt::format("/proc/{}/comm", pid), 64).value_or("unknown");
+  if (name.ends_with('\n')) name.pop_back();
+  return printable(name);
+}
+
+}  // namespace
+
+Monitor::Monitor(MonitorOptions options) : options_(std::move(options)), series_(options_.max_routes) {
+  try {
+    if (!options_.kernel) throw Error("--no-kernel was given");
+    tracer_ = std::make_unique<Tracer>(options_.supervising);
+    if (options_.supervising) tracer_->watch(open_pidfd(getpid()));
+  } catch (const Error& error) {
+    kernel_reason_ = error.what();
+  }
+}
+
+void Monitor::watch(std::vector<FoundTable> tables) {
+  for (FoundTable& found : tables) {
+    Process identity{.key = next_key_++, .pid = found.pid};
+    live_.push_back(
+        std::make_unique<Watched>(Watched{.found = std::move(found),
+                                          .process = std::move(identity),
+                                          .tracker = Tracker(options_.supervising ? INT64_MAX : kKeepEndedMs)}));
+  }
+}
+
+void Monitor::discover(Discovery& discovery) {
+  std::set<int> known;
+  for (const auto& watched : live_) known.insert(watched->found.pid);
+  watch(discovery.search(steady_now(), known));
+}
+
+void Monitor::read(Watched& watched) const {
+  Process& process = watched.process;
+  if (watched.found.file) {
+    try {
+      watched.table = map_table(watched.found.file.get());
+      if (!watched.table) return;
+      watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages);
+      if (tracer_) tracer_->watch(watched.found.pidfd);
+    } catch (const Error& error) {
+      process.service = program_name(process.pid);
+      process.unseen = {{"every pool", error.what()}};
+    }
+    watched.found.file = {};
+  }
+  if (!watched.reader) return;
+  Process fresh = watched.reader->read();
+  fresh.key = process.key;
+  fresh.pid = process.pid;
+  fresh.exited = process.exited;
+  fresh.labels = std::move(process.labels);
+  process = std::move(fresh);
+}
+
+void Monitor::retire(Watched& watched) {
+  series_.add(watched.process, {}, steady_now());
+  series_.forget_process(watched.process.key);
+  ledger_.forget_process(watched.process.key);
+  watched.reader.reset();
+  watched.table.reset();
+  watched.found = {};
+}
+
+void Monitor::refresh(Sockets sockets) {
+  // In this order, what is read of a process that has exited is its last word, and every event's socket is in a table.
+  for (const auto& watched : live_) watched->process.exited = has_exited(watched->found.pidfd);
+  const std::vector<socket_event> events = tracer_ ? tracer_->take_events() : std::vector<socket_event>{};
+  const Millis now = steady_now();
+  for (const auto& watched : live_) {
+    read(*watched);
+    if (tracer_) ledger_.learn(watched->process, now);
+  }
+  ledger_.record(events);
+  ledger_.expire(now);
+
+  for (auto& watched : live_) {
+    Process& process = watched->process;
+    if (tracer_ && watched->reader) {
+      if (!std::exchange(watched->sockets_listed, true) || sockets == Sockets::listed) {
+        ledger_.record(tracer_->list_sockets(watched->found.pidfd));
+      }
+      ledger_.annotate(process);
+    }
+    std::ranges::move(watched->tracker.update(process, diagnose(process, options_.settings)),
+                      std::back_inserter(news_));
+    if (!process.exited) continue;
+    retire(*watched);
+    if (options_.supervising) exited_.push_back(std::move(watched));
+    watched.reset();
+  }
+  std::erase(live_, nullptr);
+}
+
+std::vector<Unseen> Monitor::unseen() const {
+  std::vector<Unseen> all;
+  for (const auto* list : {&live_, &exited_}) {
+    for (const auto& watched : *list) {
+      const Process& process = watched->process;
+      for (const UnseenClient& one : process.unseen)
+        all.push_back({process.pid, process.service, one.client, one.reason});
+    }
+  }
+  return all;
+}
+
+Report Monitor::report(std::optional<Millis> abandoned_after_ms) const {
+  Settings settings = options_.settings;
+  settings.abandoned_after_ms = abandoned_after_ms.value_or(settings.abandoned_after_ms);
+  Report report{.time = utc_now(),
+                .kernel = tracer_ ? "ebpf" : "none",
+                .kernel_reason = kernel_reason_,
+                .abandoned_after_ms = settings.abandoned_after_ms,
+                .processes = live_.size() + exited_.size(),
+                .unseen = unseen()};
+  if (tracer_) report.dropped["socket_events"] = static_cast<int64_t>(tracer_->lost_events());
+  for (const auto* list : {&live_, &exited_}) {
+    for (const auto& watched : *list) {
+      if (settings.abandoned_after_ms == options_.settings.abandoned_after_ms) {
+        watched->tracker.add_findings(report.findings);
+      } else {
+        std::ranges::move(diagnose(watched->process, settings), std::back_inserter(report.findings));
+      }
+      for (RouteReport& route : describe_routes(watched->process)) {
+        route.abandoned_withdrawn = watched->tracker.withdrawn(route.pool, route.route);
+        report.routes.push_back(std::move(route));
+      }
+      for (const auto& [what, count] : watched->process.dropped)
+        report.dropped[std::string(what)] += static_cast<uint32_t>(count);
+    }
+  }
+  sort_worst_first(report);
+  return report;
+}
+
+std::string Monitor::metrics() {
+  const Millis now = steady_now();
+  series_.clear_gauges(now);
+  for (const auto& watched : live_) {
+    std::vector<Finding> findings;
+    watched->tracker.add_findings(findings);
+    series_.add(watched->process, findings, now);
+  }
+  return to_metrics(series_, {tracer_ != nullptr, live_.size(), tracer_ ? tracer_->lost_events() : 0, unseen()});
+}
+
+}  // namespace leasewatch

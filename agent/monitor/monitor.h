@@ -1,0 +1,61 @@
+#pragma once
+
+#include "agent/diagnose/tracker.h"
+#include "agent/monitor/options.h"
+#include "agent/render/series.h"
+#include "agent/sockets/ledger.h"
+#include "agent/sockets/tracer.h"
+#include "agent/tables/discovery.h"
+#include "agent/tables/mapped_table.h"
+#include "agent/tables/table_reader.h"
+
+namespace leasewatch {
+
+// The watched processes: reads their tables and sockets, diagnoses them, and keeps the results for the outputs.
+class Monitor {
+ public:
+  explicit Monitor(MonitorOptions options);
+
+  void watch(std::vector<FoundTable> tables);
+  void discover(Discovery& discovery);
+
+  // Listing every socket costs more than the rest together, so it is done only when someone will look.
+  enum class Sockets : uint8_t { from_events, listed };
+  void refresh(Sockets sockets);
+
+  // A line for each finding that has opened and each route that has begun to starve, since the last call.
+  std::vector<std::string> take_news() { return std::exchange(news_, {}); }
+
+  // With another threshold than the usual one, the findings are those of this moment alone.
+  Report report(std::optional<Millis> abandoned_after_ms = std::nullopt) const;
+  std::string metrics();
+
+  // Empty when the BPF programs are loaded.
+  const std::string& kernel_reason() const { return kernel_reason_; }
+
+ private:
+  struct Watched {
+    FoundTable found;
+    MappedTable table;
+    std::unique_ptr<TableReader> reader;
+    Process process;
+    Tracker tracker;
+    bool sockets_listed = false;
+  };
+
+  void read(Watched& watched) const;
+  void retire(Watched& watched);
+  std::vector<Unseen> unseen() const;
+
+  MonitorOptions options_;
+  std::unique_ptr<Tracer> tracer_;
+  std::string kernel_reason_;
+  SocketLedger ledger_;
+  SeriesBook series_;
+  std::vector<std::unique_ptr<Watched>> live_;
+  std::vector<std::unique_ptr<Watched>> exited_;
+  std::vector<std::string> news_;
+  uint64_t next_key_ = 1;
+};
+
+}  // namespace leasewatch

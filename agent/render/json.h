@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/model/report.h"
+
+namespace leasewatch {
+
+std::string to_json(const Report& report, bool indented = false);
+
+// Keys that an earlier release did not write keep their defaults. Throws Error if the text is not a report.
+Report report_from_json(std::string_view text);
+
+// An array of objects whose values are all strings.
+std::string to_json(const std::vector<std::map<std::string, std::string>>& rows);
+
+}  // namespace leasewatch

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "agent/diagnose/diagnose.h"
+
+namespace leasewatch {
+
+// The numbers behind the metrics, by label set. Counters here outlive the processes that fed them.
+class SeriesBook {
+ public:
+  using Labels = std::map<std::string, std::string>;
+
+  struct Counters {
+    Counts counts{};
+    Histogram waits{};
+    Histogram holds{};
+    SocketCounts sockets;
+  };
+
+  struct Gauges {
+    uint64_t leased = 0;
+    uint64_t idle = 0;
+    uint64_t waiters = 0;
+    uint64_t limit = 0;
+    uint64_t pool_limit = 0;
+    double saturation = 0;
+    bool starved = false;
+    uint64_t unread_bytes = 0;
+    std::optional<Millis> empty_in_ms;
+    std::map<std::pair<std::string_view, bool>, uint64_t> sockets;  // by state, and whether leased
+    std::map<std::pair<Kind, std::string>, uint64_t> findings;      // leases, by kind and site
+  };
+
+  struct Series {
+    Counters counters;
+    Gauges gauges;
+    Millis fed_ms = 0;
+  };
+
+  static constexpr size_t kSitesPerRoute = 20;
+
+  explicit SeriesBook(size_t most_routes) : most_routes_(most_routes) {}
+
+  // Call it before adding the live processes for a scrape.
+  void clear_gauges(Millis now);
+  void add(const Process& process, const std::vector<Finding>& findings, Millis now);
+  void forget_process(uint64_t key) { members_.erase(key); }
+
+  const std::map<Labels, Series>& series() const { return series_; }
+  const std::map<std::string, uint64_t, std::less<>>& dropped() const { return dropped_; }
+
+ private:
+  struct Member {
+    Series* series = nullptr;
+    Counters last;
+  };
+
+  struct ProcessBook {
+    std::map<uint32_t, Member> routes;
+    std::map<std::string_view, uint64_t> dropped;
+  };
+
+  Series& series_for(const Process& process, const Pool& pool, const Route& route);
+  void add_finding(Gauges& gauges, const Finding& finding);
+
+  size_t most_routes_;
+  std::map<Labels, Series> series_;
+  std::map<uint64_t, ProcessBook> members_;
+  std::map<std::string, uint64_t, std::less<>> dropped_{{"series", 0}};
+};
+
+}  // namespace leasewatch

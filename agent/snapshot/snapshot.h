@@ -1,0 +1,134 @@
+#pragma once
+
+// One process at one moment, as plain values. This is all that diagnosis sees.
+
+#include <map>
+#include <optional>
+
+#include "agent/snapshot/kernel_facts.h"
+#include "agent/snapshot/stack.h"
+
+namespace leasewatch {
+
+using Counts = PerEnum<Count, uint64_t>;
+using Histogram = std::array<uint64_t, kBuckets>;
+
+// A holder or a waiter.
+struct Lease {
+  uint64_t id = 0;
+  Phase phase = Phase::granted;
+  Activity activity = Activity::unknown;
+  Consumed consumed = Consumed::unknown;
+  uint16_t status = 0;
+  bool leaked = false;
+  bool orphaned = false;    // its pool is closed or gone
+  bool ended_idle = false;  // the process ended with nobody using it
+  bool adopted = false;     // out before the shim came, so its site is unknown and its age a lower bound
+  bool estimated = false;   // the client does not say when a wait ends
+  Millis since_ms = 0;      // of the grant, or of a waiter's wait
+  Millis age_ms = 0;
+  // These count only time in which the process ran.
+  Millis held_ms = 0;
+  Millis silent_ms = 0;
+  Millis idle_ms = 0;
+  Millis thread_waited_ms = 0;
+  Stack thread_waited_at;
+  Stack stack;
+  uint64_t thread = 0;
+  std::string thread_name;
+  PerEnum<Timeout, uint32_t> timeouts{};
+  uint64_t cookie = 0;
+  std::optional<SocketFacts> socket;
+
+  bool in_callers_hands() const { return phase == Phase::granted || phase == Phase::responded; }
+};
+
+struct IdleSocket {
+  uint64_t cookie = 0;
+  std::optional<SocketFacts> socket;
+};
+
+// One second in which something happened on a route.
+struct Interval {
+  uint32_t number = 0;
+  bool paused = false;
+  Millis ended_ms = 0;
+  uint32_t peak_leased = 0;
+  uint32_t peak_demand = 0;
+  std::array<uint32_t, kAgeSteps.size()> holders_older_than{};
+  PerEnum<Count, uint32_t> counts{};
+};
+
+// Samples of the leases that one stack took and gave back.
+struct SiteHistory {
+  Stack stack;
+  uint32_t quick_responses = 0;
+  uint32_t queued = 0;
+  Millis longest_silence_ms = 0;
+  PerEnum<Count, uint32_t> outcomes{};
+};
+
+struct TimeoutRange {
+  uint32_t shortest = kTimeoutUnknown;
+  uint32_t longest = kTimeoutUnknown;
+};
+
+struct Route {
+  uint32_t id = 0;
+  std::string name;
+  uint32_t limit = 0;  // 0: none
+  bool default_limit = false;
+  uint32_t leased = 0;
+  uint32_t idle = 0;
+  uint32_t lost_by_library = 0;
+  uint64_t stacks_skipped = 0;
+  Counts counts{};
+  Histogram waits{};
+  Histogram holds{};
+  PerEnum<Timeout, TimeoutRange> timeouts{};
+  std::map<uint32_t, uint64_t> discard_statuses;
+  uint32_t norm_us = 0;
+  bool has_norm = false;
+  Millis shortest_stale_idle_ms = 0;
+  Millis longest_good_idle_ms = 0;
+  std::vector<Lease> holders;
+  std::vector<Lease> waiters;     // not those that are only passing through to a free slot
+  std::vector<Interval> history;  // oldest first
+  std::vector<SiteHistory> sites;
+  std::vector<IdleSocket> idle_sockets;
+  std::vector<uint64_t> new_cookies;  // sockets bound since the last read
+  std::optional<SocketCounts> socket_counts;
+};
+
+struct Pool {
+  std::string name;
+  std::string client;
+  Stack made_at;
+  Stack closed_at;
+  uint32_t limit = 0;  // 0: none
+  uint32_t leased = 0;
+  bool open = true;
+  uint64_t instances = 1;  // pools that this record has stood for
+  Millis last_made_ms = 0;
+  std::vector<Route> routes;
+};
+
+struct UnseenClient {
+  std::string client;
+  std::string reason;
+};
+
+struct Process {
+  uint64_t key = 0;  // never reused, unlike the pid
+  int pid = 0;
+  std::string service;
+  std::map<std::string, std::string> labels;  // namespace, pod and container, in a pod
+  bool exited = false;
+  Millis now_ms = 0;
+  uint32_t interval = 0;  // the number of the present one
+  std::vector<Pool> pools;
+  std::vector<UnseenClient> unseen;
+  std::map<std::string_view, uint64_t> dropped;
+};
+
+}  // namespace leasewatch

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace leasewatch {
+
+struct Location {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;  // 0: unknown
+
+  auto operator<=>(const Location&) const = default;
+};
+
+// "com.shop.ReviewClient.fetch(ReviewClient.java:88)".
+std::string to_string(const Location& location);
+
+// Whose code a frame is.
+enum class Owner : uint8_t { plumbing, library, application };
+
+// A stack is its innermost frame, and null when it was not captured.
+struct Frame;
+using Stack = std::shared_ptr<const Frame>;
+
+struct Frame {
+  Location location;
+  Stack caller;
+  uint32_t depth = 1;
+  const Frame* application = nullptr;  // the innermost such frame, from this one outwards
+  const Frame* library = nullptr;      // the outermost
+};
+
+Stack push_frame(Stack caller, Location location, Owner owner);
+
+// The line to blame: the application's, or failing that the outermost library's. Null if there is none.
+const Frame* site_of(const Stack& stack);
+
+// `libraries` are name prefixes to skip besides the well-known ones.
+Owner owner_of(std::string_view function, const std::vector<std::string>& libraries);
+
+// A function's name as its author wrote it, without what an instrumentation agent added.
+std::string original_name(std::string function);
+
+}  // namespace leasewatch

@@ -1,0 +1,82 @@
+#include "agent/sockets/tracer.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <fmt/core.h>
+
+#include "agent/util/error.h"
+#include "sockets.skel.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr size_t kLargestListBytes = size_t{16} << 20;
+// Lets a read end even while the kernel refills the ring.
+constexpr size_t kMostEventsPerRead = 1U << 18;
+
+Error load_error(int number) {
+  if (number == EPERM) return Error("loading BPF programs needs root, or CAP_BPF and CAP_PERFMON");
+  if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
+    return Error("it needs a kernel with BTF, at /sys/kernel/btf/vmlinux");
+  return Error(
+      fmt::format("the kernel refused the BPF programs ({}); they need Linux 6.1 or later", std::strerror(number)));
+}
+
+int collect(void* events, void* data, size_t /*size*/) {
+  auto& collected = *static_cast<std::vector<socket_event>*>(events);
+  collected.push_back(*static_cast<const socket_event*>(data));
+  return collected.size() < kMostEventsPerRead ? 0 : -1;
+}
+
+}  // namespace
+
+void Tracer::Destroy::operator()(sockets_bpf* programs) const { sockets_bpf__destroy(programs); }
+void Tracer::Destroy::operator()(ring_buffer* ring) const { ring_buffer__free(ring); }
+
+Tracer::Tracer(bool follow_forks) {
+  if (std::getenv("LEASEWATCH_BPF_LOG") == nullptr) libbpf_set_print(nullptr);
+  programs_.reset(sockets_bpf__open());
+  if (!programs_) throw load_error(errno);
+  bpf_program__set_autoload(programs_->progs.on_fork, follow_forks);
+  bpf_program__set_autoattach(programs_->progs.list_sockets, false);
+  if (const int status = sockets_bpf__load(programs_.get()); status != 0) throw load_error(-status);
+  if (const int status = sockets_bpf__attach(programs_.get()); status != 0) throw load_error(-status);
+  ring_.reset(ring_buffer__new(bpf_map__fd(programs_->maps.events), collect, &events_, nullptr));
+  if (!ring_) throw load_error(errno);
+}
+
+void Tracer::watch(const Fd& pidfd) {
+  const int key = pidfd.get();
+  const uint32_t mark = 1;
+  bpf_map_update_elem(bpf_map__fd(programs_->maps.watched), &key, &mark, BPF_ANY);
+}
+
+std::vector<socket_state> Tracer::list_sockets(const Fd& pidfd) {
+  // Descriptor 0 would mean every process on the host.
+  if (pidfd.get() <= 0) return {};
+  bpf_iter_link_info target{};
+  target.task.pid_fd = static_cast<uint32_t>(pidfd.get());
+  const bpf_link_create_opts options{.sz = sizeof options, .iter_info = &target, .iter_info_len = sizeof target};
+  const Fd link(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options));
+  const Fd listing(link ? bpf_iter_create(link.get()) : -1);
+  const std::string bytes = listing ? read_all(listing.get(), kLargestListBytes).value_or("") : "";
+
+  std::vector<socket_state> sockets(bytes.size() / sizeof(socket_state));
+  bytes.copy(reinterpret_cast<char*>(sockets.data()), sockets.size() * sizeof(socket_state));
+  return sockets;
+}
+
+std::vector<socket_event> Tracer::take_events() {
+  ring_buffer__consume(ring_.get());
+  return std::exchange(events_, {});
+}
+
+uint64_t Tracer::lost_events() const {
+  // The kernel skips a program that an interrupt would enter a second time.
+  bpf_prog_info info{};
+  uint32_t length = sizeof info;
+  bpf_obj_get_info_by_fd(bpf_program__fd(programs_->progs.on_state_change), &info, &length);
+  return programs_->bss->lost_events + info.recursion_misses;
+}
+
+}  // namespace leasewatch

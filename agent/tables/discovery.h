@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "agent/tables/found_table.h"
+#include "shim/table/vocabulary.h"
+
+namespace leasewatch {
+
+// Which processes to watch. With neither set, all of them.
+struct Scope {
+  std::vector<int> pids;
+  std::string cgroup;  // a directory of the cgroup file system; those below it count too
+};
+
+// Finds tables among the descriptors in /proc, so that a service needs no socket or mount to be seen.
+class Discovery {
+ public:
+  // Throws Error if a named process or the cgroup is missing or cannot be read.
+  explicit Discovery(Scope scope);
+
+  // The tables of the processes in scope that are not `known`. A process that has gone a long time without a table
+  // is searched less often.
+  std::vector<FoundTable> search(Millis now, const std::set<int>& known);
+
+ private:
+  struct Searched {
+    Millis first_ms;
+    Millis next_ms;
+  };
+
+  std::vector<int> candidates() const;
+
+  std::map<int, Fd> named_;  // a pidfd each, so that a reused pid is not taken for the named process
+  std::string cgroup_;
+  std::map<int, Searched> searched_;
+};
+
+}  // namespace leasewatch

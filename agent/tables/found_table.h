@@ -1,0 +1,17 @@
+#pragma once
+
+#include "agent/util/fd.h"
+
+namespace leasewatch {
+
+// A table, and the process that writes it.
+struct FoundTable {
+  int pid = 0;
+  Fd pidfd;  // empty if the process has already gone
+  Fd file;
+};
+
+Fd open_pidfd(int pid);
+bool has_exited(const Fd& pidfd);
+
+}  // namespace leasewatch

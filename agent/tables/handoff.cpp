@@ -1,0 +1,75 @@
+#include "agent/tables/handoff.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <array>
+#include <random>
+
+#include "agent/util/error.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr size_t kMostSilentSenders = 256;
+
+std::string random_word() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+}
+
+// Nothing if the message has yet to come; an empty descriptor if it was not the right one.
+std::optional<Fd> read_table(const Fd& channel, std::string_view token) {
+  std::array<char, 64> payload{};
+  iovec vector{payload.data(), payload.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  // Room for one descriptor exactly, so that the kernel closes any more.
+  msghdr message{
+      .msg_iov = &vector, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = CMSG_LEN(sizeof(int))};
+  const ssize_t length = recvmsg(channel.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  if (length < 0) return errno == EAGAIN ? std::nullopt : std::optional(Fd());
+
+  int number = -1;
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&message); rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
+    std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+  }
+  Fd file(number);
+  return std::string_view(payload.data(), static_cast<size_t>(length)) == token ? std::move(file) : Fd();
+}
+
+}  // namespace
+
+Handoff::Handoff()
+    : name_("leasewatch-" + random_word()),
+      token_(random_word()),
+      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  name_.copy(&address.sun_path[1], name_.size());
+  const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_.size());
+  if (!listener_ || bind(listener_.get(), reinterpret_cast<sockaddr*>(&address), length) != 0 ||
+      listen(listener_.get(), SOMAXCONN) != 0) {
+    throw system_error("cannot open a socket for the command's lease tables");
+  }
+}
+
+std::vector<FoundTable> Handoff::receive() {
+  while (Fd channel{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    ucred peer{};
+    socklen_t length = sizeof peer;
+    getsockopt(channel.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length);
+    senders_.push_back({std::move(channel), peer.pid, open_pidfd(peer.pid)});
+  }
+
+  std::vector<FoundTable> found;
+  std::vector<Sender> silent;
+  for (Sender& sender : senders_) {
+    std::optional<Fd> file = read_table(sender.channel, token_);
+    if (file && *file) found.push_back({sender.pid, std::move(sender.pidfd), std::move(*file)});
+    if (!file && silent.size() < kMostSilentSenders) silent.push_back(std::move(sender));
+  }
+  senders_ = std::move(silent);
+  return found;
+}
+
+}  // namespace leasewatch

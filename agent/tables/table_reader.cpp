@@ -1,0 +1,230 @@
+#include "agent/tables/table_reader.h"
+
+#include <algorithm>
+
+#include "agent/snapshot/names.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+using table::LeaseState;
+
+// A caller that found a free slot and is still waiting after this long has lost it to another.
+constexpr Millis kWaitingAfterMs = 250;
+// Keeps sums and products of forged values far from overflow.
+constexpr Millis kLatestMs = Millis{1} << 42;
+constexpr uint32_t kLargestCount = 1U << 30;
+
+uint32_t in_use(const table::Cell<uint32_t>& count, uint32_t capacity) { return std::min(count.acquire(), capacity); }
+uint32_t bounded(uint32_t count) { return std::min(count, kLargestCount); }
+Millis time_of(const table::Cell<Millis>& cell) { return std::clamp(cell.get(), Millis{0}, kLatestMs); }
+
+template <class Enum>
+Enum valid_or_first(Enum value) {
+  return value < Enum::size ? value : Enum{};
+}
+
+template <class Cells, class Values>
+void copy_cells(const Cells& cells, Values& values) {
+  std::ranges::transform(cells, values.begin(), [](const auto& cell) { return cell.get(); });
+}
+
+Route* route_at(const std::vector<Route*>& routes, table::RouteId id) {
+  return id < routes.size() ? routes[id] : nullptr;
+}
+
+// "ReviewClient.<init>": the same after a restart, and after an edit that moves the line.
+std::string pool_name(const Stack& made_at) {
+  const Frame* site = site_of(made_at);
+  if (site == nullptr) return "unknown";
+  const std::string& function = site->location.function;
+  const size_t method = function.rfind('.');
+  return method == std::string::npos || method == 0 ? function : function.substr(function.rfind('.', method - 1) + 1);
+}
+
+std::vector<Interval> read_history(const table::History& ring, uint32_t written) {
+  std::vector<Interval> history;
+  history.reserve(std::min(written, table::kHistoryLength));
+  for (uint32_t at = written - std::min(written, table::kHistoryLength); at != written; ++at) {
+    const table::Interval& source = ring[at % table::kHistoryLength];
+    Interval interval{.number = bounded(source.number.acquire()),
+                      .paused = source.paused.get() != 0,
+                      .ended_ms = time_of(source.ended_ms),
+                      .peak_leased = bounded(source.peak_leased.get()),
+                      .peak_demand = bounded(source.peak_demand.get())};
+    copy_cells(source.holders_older_than, interval.holders_older_than);
+    copy_cells(source.counts, interval.counts);
+    if (interval.number == 0 || interval.number != source.number.acquire()) continue;
+    // The oldest entry may have been reused for the newest second.
+    if (!history.empty() && history.back().number >= interval.number) history.clear();
+    history.push_back(interval);
+  }
+  return history;
+}
+
+}  // namespace
+
+TableReader::TableReader(const table::Table& table, std::vector<std::string> libraries)
+    : table_(table), stacks_(table, std::move(libraries)) {}
+
+Route TableReader::read_route(table::RouteId id, bool pool_complete) const {
+  const table::Route& source = table_.routes[id];
+  Route route{.id = id,
+              .name = stacks_.text(source.name.get()),
+              .limit = bounded(source.limit.get()),
+              .default_limit = source.default_limit.get() != 0,
+              .leased = bounded(table::occupancy_of(source).leased),
+              .idle = bounded(source.idle.get()),
+              .lost_by_library = pool_complete ? bounded(source.lost_by_library.get()) : 0,
+              .stacks_skipped = source.stacks_skipped.get(),
+              .norm_us = source.norm_us.get(),
+              .has_norm = source.slow_after_ms.get() != 0,
+              .shortest_stale_idle_ms = source.shortest_stale_idle_ms.get(),
+              .longest_good_idle_ms = source.longest_good_idle_ms.get(),
+              .history = read_history(table_.histories[id], source.intervals.acquire())};
+  route.leased += route.lost_by_library;
+  copy_cells(source.counts, route.counts);
+  copy_cells(source.waits, route.waits);
+  copy_cells(source.holds, route.holds);
+  std::ranges::transform(source.timeouts, route.timeouts.begin(), [](const table::TimeoutRange& range) {
+    return TimeoutRange{range.shortest.get(), range.longest.get()};
+  });
+  for (const table::StatusCount& entry : source.discard_statuses) {
+    if (const uint32_t count = entry.count.get(); count != 0) route.discard_statuses[entry.status.get()] += count;
+  }
+  return route;
+}
+
+TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process) {
+  RouteIndex routes(in_use(table_.header.routes, table::kMaxRoutes));
+  const uint32_t pool_count = in_use(table_.header.pools, table::kMaxPools);
+  for (table::PoolId id = 1; id < pool_count; ++id) {
+    const table::Pool& source = table_.pools[id];
+    const Stack made_at = stacks_.stack(source.made_at.get());
+    process.pools.push_back({.name = pool_name(made_at),
+                             .client = stacks_.text(source.client.get()),
+                             .made_at = made_at,
+                             .closed_at = stacks_.stack(source.closed_at.get()),
+                             .limit = bounded(source.limit.get()),
+                             .open = source.state.get() == table::PoolState::open,
+                             .instances = source.instances.get(),
+                             .last_made_ms = time_of(source.last_made_ms)});
+  }
+  for (table::RouteId id = 1; id < routes.size(); ++id) {
+    const table::PoolId pool_id = table_.routes[id].pool.get();
+    if (pool_id == 0 || pool_id >= pool_count) continue;
+    Pool& pool = process.pools[pool_id - 1];
+    pool.routes.push_back(read_route(id, table_.pools[pool_id].incomplete.get() == 0));
+    pool.leased = bounded(pool.leased + pool.routes.back().leased);
+  }
+  for (Pool& pool : process.pools) {
+    for (Route& route : pool.routes) routes[route.id] = &route;
+  }
+  return routes;
+}
+
+void TableReader::read_observation(const table::Observation& seen, Lease& lease) {
+  lease.activity = valid_or_first(seen.activity.get());
+  lease.consumed = valid_or_first(seen.consumed.get());
+  lease.held_ms = seen.held_ms.get();
+  lease.silent_ms = seen.silent_ms.get();
+  lease.idle_ms = seen.idle_ms.get();
+  lease.thread_waited_ms = seen.thread_waited_ms.get();
+  lease.thread_waited_at = stacks_.stack(seen.thread_waited_at.get());
+  lease.stack = stacks_.stack(seen.stack.get());
+  std::array<char, std::tuple_size_v<decltype(seen.thread_name)> + 1> name{};
+  copy_cells(seen.thread_name, name);
+  lease.thread_name = printable(name.data());
+}
+
+void TableReader::read_leases(const RouteIndex& routes, Millis now) {
+  for (uint32_t slot = 1, used = in_use(table_.header.leases, table::kMaxLeases); slot < used; ++slot) {
+    const LeaseState state = table::state_of(table_.leases[slot]);
+    if (valid_or_first(state.phase) == Phase::free) continue;
+    const bool observed = table_.leases[slot].seen.generation.acquire() == state.generation;
+    const table::Lease source = table_.leases[slot];
+    std::atomic_thread_fence(std::memory_order_acquire);
+    const LeaseState after = table::state_of(table_.leases[slot]);
+    Route* route = route_at(routes, source.route.get());
+    if (route == nullptr || after.generation != state.generation || after.phase == Phase::free) continue;
+
+    Lease lease{.id = uint64_t{state.generation} << 32 | slot,
+                .phase = state.phase,
+                .status = state.status,
+                .leaked = state.has(LeaseState::kLeaked),
+                .orphaned = state.has(LeaseState::kOrphaned),
+                .ended_idle = state.has(LeaseState::kEndedIdle),
+                .adopted = state.has(LeaseState::kAdopted),
+                .estimated = state.has(LeaseState::kEstimated),
+                .since_ms = time_of(source.since_ms),
+                .thread = source.thread.get(),
+                .cookie = source.cookie.get()};
+    lease.age_ms = std::max(now - lease.since_ms, Millis{0});
+    copy_cells(source.timeouts, lease.timeouts);
+    if (observed) read_observation(source.seen, lease);
+    if (state.phase != Phase::waiting) {
+      route->holders.push_back(std::move(lease));
+    } else if (state.has(LeaseState::kQueued) || lease.held_ms >= kWaitingAfterMs) {
+      route->waiters.push_back(std::move(lease));
+    }
+  }
+}
+
+void TableReader::read_sites(const RouteIndex& routes) {
+  for (table::SiteId id = 1, used = in_use(table_.header.sites, table::kMaxSites); id < used; ++id) {
+    const table::Site& source = table_.sites[id];
+    Route* route = route_at(routes, source.route.get());
+    if (route == nullptr) continue;
+    route->sites.push_back({stacks_.stack(source.stack.get()), source.quick_responses.get(), source.queued.get(),
+                            source.longest_silence_ms.get()});
+    copy_cells(source.outcomes, route->sites.back().outcomes);
+  }
+}
+
+void TableReader::read_sockets(const RouteIndex& routes) {
+  for (uint32_t i = 0, used = in_use(table_.header.idle_sockets, table::kMaxIdleSockets); i < used; ++i) {
+    const uint64_t socket = table_.idle_sockets[i].get();
+    if (Route* route = route_at(routes, table::route_of(socket)))
+      route->idle_sockets.push_back({table::cookie_of(socket)});
+  }
+
+  // A position is claimed before it is written, so the last few are read again next time.
+  constexpr uint64_t kOverlap = 16;
+  const uint64_t bound = table_.header.sockets_bound.acquire();
+  const uint64_t unread = bound - std::min(sockets_read_.value_or(0), bound);
+  if (sockets_read_ && unread > table::kRecentSockets) sockets_missed_ += unread - table::kRecentSockets;
+  const uint64_t count = std::min(unread + (sockets_were_new_ ? kOverlap : 0), uint64_t{table::kRecentSockets});
+  for (uint64_t at = bound - count; at != bound; ++at) {
+    const uint64_t socket = table_.recent_sockets[at % table::kRecentSockets].get();
+    if (Route* route = route_at(routes, table::route_of(socket)))
+      route->new_cookies.push_back(table::cookie_of(socket));
+  }
+  sockets_were_new_ = unread != 0;
+  sockets_read_ = bound;
+}
+
+Process TableReader::read() {
+  const table::Header& header = table_.header;
+  stacks_.refresh_libraries();
+  Process process{.service = stacks_.text(header.service.get()),
+                  .now_ms = time_of(header.now_ms),
+                  .interval = bounded(header.interval.get())};
+  const RouteIndex routes = read_pools_and_routes(process);
+  read_leases(routes, process.now_ms);
+  read_sites(routes);
+  read_sockets(routes);
+  for (uint32_t i = 0, used = in_use(header.unseen, table::kMaxUnseen); i < used; ++i) {
+    process.unseen.push_back(
+        {stacks_.text(table_.unseen[i].client.get()), stacks_.text(table_.unseen[i].reason.get())});
+  }
+  for (size_t what = 0; what < kDroppedNames.size(); ++what) {
+    process.dropped[kDroppedNames[what]] = header.dropped[what].get();
+  }
+  process.dropped["socket_routes"] = sockets_missed_;
+  uint64_t& skipped = process.dropped["stacks_over_budget"];
+  for (const Route* route : routes) skipped += route != nullptr ? route->stacks_skipped : 0;
+  return process;
+}
+
+}  // namespace leasewatch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "agent/snapshot/snapshot.h"
+#include "agent/tables/stack_reader.h"
+
+namespace leasewatch {
+
+// Turns a table into snapshots. The table may change as it is read, or be forged: every index is checked, every value
+// is read once, and the work is bounded by the table's fixed size.
+class TableReader {
+ public:
+  explicit TableReader(const table::Table& table, std::vector<std::string> libraries = {});
+
+  // Leaves the process's identity (key, pid, labels, exited) to the caller.
+  Process read();
+
+ private:
+  // By RouteId; null where there is no such route.
+  using RouteIndex = std::vector<Route*>;
+
+  RouteIndex read_pools_and_routes(Process& process);
+  Route read_route(table::RouteId id, bool pool_complete) const;
+  void read_leases(const RouteIndex& routes, Millis now);
+  void read_observation(const table::Observation& seen, Lease& lease);
+  void read_sites(const RouteIndex& routes);
+  void read_sockets(const RouteIndex& routes);
+
+  const table::Table& table_;
+  StackReader stacks_;
+  std::optional<uint64_t> sockets_read_;
+  bool sockets_were_new_ = false;
+  uint64_t sockets_missed_ = 0;
+};
+
+}  // namespace leasewatch
