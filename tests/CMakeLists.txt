@@ -1,0 +1,9 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# The recorder and the reader in one process, on a table in ordinary memory.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE agent_core shim_recorder GTest::gmock GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O1)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)

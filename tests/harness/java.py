@@ -1,0 +1,102 @@
+"""Real JDKs, real jars from Maven Central, and the test programs compiled against them."""
+
+import functools
+import hashlib
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from harness.paths import BUILD, CACHE, PROGRAMS
+from harness.tools import check_call, conda_prefix, once
+
+DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
+
+
+def digest(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def jdk(version=None):
+    """The home of a JDK: the one on the path, one of the system's, or one from conda-forge."""
+    if version is None:
+        return Path(shutil.which("javac")).resolve().parents[1]
+    for release in sorted(Path("/usr/lib/jvm").glob("*/release")):
+        if re.search(rf'^JAVA_VERSION="(1\.)?{version}\b', release.read_text(), re.M):
+            return release.parent
+    return (conda_prefix(f"openjdk={version}") / "bin" / "javac").resolve().parents[1]
+
+
+def pom(coordinates, extra=""):
+    """A Maven project that depends on these group:artifact:version coordinates."""
+    dependencies = "".join(
+        "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>".format(
+            *coordinate.split(":")
+        )
+        for coordinate in coordinates
+    )
+    return (
+        "<project><modelVersion>4.0.0</modelVersion><groupId>com.shop</groupId><artifactId>shop</artifactId>"
+        f"<version>1</version><dependencies>{dependencies}</dependencies>{extra}</project>"
+    )
+
+
+def maven(directory, *arguments):
+    with FileLock(CACHE / "maven.lock"):
+        check_call(["mvn", "--batch-mode", "--quiet", *arguments], cwd=directory)
+
+
+@functools.cache
+def jars(*coordinates):
+    """The jars of these group:artifact:version coordinates, and of all that they need."""
+
+    def resolve(directory):
+        directory.mkdir()
+        (directory / "pom.xml").write_text(pom(coordinates))
+        maven(directory, f"{DEPENDENCY_PLUGIN}:copy-dependencies", "-DoutputDirectory=.", "-DincludeScope=runtime")
+
+    return sorted(once(CACHE / "jars" / digest(coordinates), resolve).glob("*.jar")) if coordinates else []
+
+
+@dataclass(frozen=True)
+class Programs:
+    """Folders of tests/programs, to be compiled together against some jars."""
+
+    folders: tuple
+    coordinates: tuple = ()
+    release: int = 8
+
+    def sources(self):
+        return sorted(path for folder in ("stage", *self.folders) for path in (PROGRAMS / folder).rglob("*.java"))
+
+    def classes(self):
+        def compile_into(directory):
+            directory.mkdir()
+            # The warnings that are left out are about other people's jars.
+            lint = ["-Xlint:all,-options,-path,-classfile,-processing", "-Werror", "-proc:none", "-encoding", "UTF-8"]
+            javac = [jdk() / "bin" / "javac", *lint, "--release", self.release, "-d", directory]
+            check_call([*javac, "-cp", ":".join(map(str, jars(*self.coordinates))), *self.sources()])
+
+        return once(BUILD / "programs" / digest(self, [path.read_bytes() for path in self.sources()]), compile_into)
+
+    def class_path(self):
+        return ":".join(map(str, [self.classes(), *jars(*self.coordinates)]))
+
+    def line_of(self, main, marker="site"):
+        """The number of the line of a program that ends in the comment `// marker`."""
+        (source,) = (path for path in self.sources() if path.stem == main)
+        lines = source.read_text().splitlines()
+        (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(f"// {marker}"))
+        return number
+
+
+def incidents_on(family, *coordinates):
+    return Programs(("driver", "incidents", family), coordinates)
+
+
+HTTPCLIENT4_JAR = "org.apache.httpcomponents:httpclient:4.5.14"
+HTTPCLIENT4 = incidents_on("httpclient4", HTTPCLIENT4_JAR)
+HTTPCLIENT4_ONLY = Programs(("httpclient4_only",), (HTTPCLIENT4_JAR,))
