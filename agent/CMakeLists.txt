@@ -9,7 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
-file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp snapshot/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
 add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp monitor/incident_store.cpp)
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")

@@ -112,6 +112,15 @@ void add_report(CLI::App& app, ReportOptions& options) {
       ->capture_default_str();
 }
 
+void add_attach(CLI::App& app, AttachOptions& options) {
+  CLI::App& attach = *app.add_subcommand("attach", "Load the shim into a running JVM");
+  attach.add_option("PID", options.pid, "The JVM's process id")->required()->type_name("");
+  attach.add_flag_callback(
+      "--no-heap-scan", [&options] { options.heap_scan = false; },
+      "Do not pause the JVM to find the pools and leases that it has already");
+  add_diagnosis_options(attach, options.monitor);
+}
+
 // The words after "--" are the command's own, and CLI11 would read some of them as lists or options.
 std::vector<std::string> take_command(int& argc, char** argv) {
   char** end = argv + argc;
@@ -129,10 +138,12 @@ int dispatch(int argc, char** argv) {
   AgentOptions agent;
   ReportOptions report;
   SourceOptions top;
+  AttachOptions attach;
   add_run(app, run);
   add_agent(app, agent);
   add_report(app, report);
   add_source_options(*app.add_subcommand("top", "Show the diagnosis live in a terminal"), top);
+  add_attach(app, attach);
 
   run.command = take_command(argc, argv);
   try {
@@ -148,6 +159,7 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("agent")) return agent_command(agent);
   if (app.got_subcommand("report")) return report_command(report);
   if (app.got_subcommand("top")) return top_command(top);
+  if (app.got_subcommand("attach")) return attach_command(std::move(attach));
   if (!app.got_subcommand("run")) {
     write_all(STDERR_FILENO, app.help());
     return kExitUsage;

@@ -47,4 +47,11 @@ int report_command(const ReportOptions& options);
 
 int top_command(const SourceOptions& options);
 
+struct AttachOptions {
+  MonitorOptions monitor;
+  int pid = 0;
+  bool heap_scan = true;
+};
+int attach_command(AttachOptions options);
+
 }  // namespace leasewatch

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "shim/jvm/adoption.h"
 #include "shim/jvm/bridge.h"
 #include "shim/jvm/class_names.h"
 #include "shim/jvm/jni_util.h"
@@ -120,21 +121,34 @@ void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, j
   }
 }
 
+const WovenClass* examine_loaded(jvmtiEnv* jvmti, jclass loaded) {
+  Allocated<char> signature(jvmti);
+  jvmti->GetClassSignature(loaded, signature.out(), nullptr);
+  if (!signature.text().starts_with('L')) return nullptr;
+  const std::string_view name{signature.get() + 1, signature.text().size() - 2};
+  list_if_uncovered(jvmti, name);
+  return find_class(kWovenClasses, name);
+}
+
 void weave_loaded_classes(JNIEnv* jni, jvmtiEnv* jvmti) {
-  constexpr jint kMostLocalReferences = 65536;
-  const LocalFrame frame(jni, kMostLocalReferences);
-  jint count = 0;
   Allocated<jclass> classes(jvmti);
-  jvmti->GetLoadedClasses(&count, classes.out());
-  for (jclass loaded : std::span(classes.get(), static_cast<size_t>(count))) {
-    Allocated<char> signature(jvmti);
-    jvmti->GetClassSignature(loaded, signature.out(), nullptr);
-    if (!signature.text().starts_with('L')) continue;
-    const std::string_view name{signature.get() + 1, signature.text().size() - 2};
-    list_if_uncovered(jvmti, name);
-    const WovenClass* target = find_class(kWovenClasses, name);
-    if (target == nullptr || jvmti->RetransformClasses(1, &loaded) == JVMTI_ERROR_NONE) continue;
-    if (shim::Recorder* recorder = recorder_for(jvmti); recorder != nullptr && !target->client.empty()) {
+  size_t targets = 0;
+  {
+    // -Xcheck:jni would count all these references against the callback that a retransformation makes.
+    const LocalFrame frame(jni, kMostLocalReferences);
+    jint count = 0;
+    jvmti->GetLoadedClasses(&count, classes.out());
+    for (jclass loaded : std::span(classes.get(), static_cast<size_t>(count))) {
+      if (examine_loaded(jvmti, loaded) != nullptr)
+        classes.get()[targets++] = static_cast<jclass>(jni->NewGlobalRef(loaded));
+    }
+  }
+  for (jclass loaded : std::span(classes.get(), targets)) {
+    const WovenClass* target = examine_loaded(jvmti, loaded);
+    const bool refused = target != nullptr && jvmti->RetransformClasses(1, &loaded) != JVMTI_ERROR_NONE;
+    jni->DeleteGlobalRef(loaded);
+    shim::Recorder* recorder = refused && !target->client.empty() ? recorder_for(jvmti) : nullptr;
+    if (recorder != nullptr) {
       recorder->catalog.add_unseen(target->client,
                                    "its pool class had loaded already, and the JVM refused to change it");
     }
@@ -156,6 +170,7 @@ void examine(shim::Recorder& recorder, bool last) {
     agent.retries.add(1);
     weave_loaded_classes(jni, agent.jvmti.get());
   }
+  reconcile_adopted(jni);
   examine_pools(jni, recorder, last);
 }
 

@@ -1,9 +1,10 @@
-// The ways into a JVM: LD_PRELOAD and -agentpath.
+// The ways into a JVM: LD_PRELOAD, -agentpath and attach.
 
 #include <dlfcn.h>
 
 #include <algorithm>
 
+#include "shim/jvm/adoption.h"
 #include "shim/jvm/agent.h"
 #include "shim/jvm/jni_util.h"
 #include "shim/recorder/process.h"
@@ -91,5 +92,15 @@ extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, vo
   callbacks.VMInit = [](jvmtiEnv* started, JNIEnv* jni, jthread) { start_agent(jni, started); };
   jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
+  return JNI_OK;
+}
+
+extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
+  if (leasewatch::shim::disabled()) return JNI_ERR;
+  JNIEnv* jni = nullptr;
+  jvmtiEnv* jvmti = entered.exchange(true) ? nullptr : tool_interface(vm);
+  if (jvmti == nullptr || vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK) return JNI_OK;
+  start_agent(jni, jvmti);
+  if (options == nullptr || std::string_view(options) != "no-heap-scan") adopt_existing_pools(jni, tool_interface(vm));
   return JNI_OK;
 }

@@ -13,6 +13,8 @@ inline bool threw(JNIEnv* jni) {
   return true;
 }
 
+inline constexpr jint kMostLocalReferences = 65536;
+
 class LocalFrame {
  public:
   explicit LocalFrame(JNIEnv* jni, jint capacity = 32) : jni_(jni), pushed_(jni->PushLocalFrame(capacity) == JNI_OK) {
@@ -46,6 +48,11 @@ class Allocated {
   jvmtiEnv* jvmti_;
   T* data_ = nullptr;
 };
+
+template <class Function>
+JNINativeMethod native(const char* name, const char* descriptor, Function function) {
+  return {const_cast<char*>(name), const_cast<char*>(descriptor), reinterpret_cast<void*>(+function)};
+}
 
 // A static method, found by name. False if there is none.
 struct StaticMethod {

@@ -90,11 +90,6 @@ void check_handshake(JNIEnv* /*jni*/, jclass /*recorder*/, LeaseId lease, jint f
   if (getpeername(fd, reinterpret_cast<sockaddr*>(&peer), &length) == 0) recorder->leases.handshaking(lease);
 }
 
-template <class Function>
-JNINativeMethod native(const char* name, const char* descriptor, Function function) {
-  return {const_cast<char*>(name), const_cast<char*>(descriptor), reinterpret_cast<void*>(+function)};
-}
-
 // A Java long holds a LeaseId or a Receipt, and an int an id: each travels in the same register as the other.
 static_assert(sizeof(LeaseId) == sizeof(jlong) && sizeof(Receipt) == sizeof(jlong));
 using Id = uint32_t;

@@ -1,6 +1,8 @@
 package leasewatch.clients;
 
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
 import leasewatch.pool.Client;
@@ -13,6 +15,12 @@ abstract class ApacheClient extends Client {
   private static final FieldPath TOTAL = new FieldPath("pool.maxTotal");
   private static final FieldPath LOCK = new FieldPath("pool.lock");
   private static final FieldPath LEASED = new FieldPath("pool.leased");
+  private static final FieldPath PENDING = new FieldPath("pool.pending|pendingRequests");
+  private static final FieldPath PENDING_ROUTE = new FieldPath("val$route|route");
+  private static final FieldPath REQUESTS = new FieldPath("connMetrics.requestCount");
+  private static final FieldPath RESPONSES = new FieldPath("connMetrics.responseCount");
+  private static final FieldPath CREATED = new FieldPath("created");
+  private static final FieldPath UPDATED = new FieldPath("updated");
   private static final FieldPath ROUTE = new FieldPath("route");
   private static final FieldPath SOCKET = new FieldPath("socketHolder.value");
   private static final FieldPath OLDER_SOCKET = new FieldPath("socket");
@@ -46,11 +54,34 @@ abstract class ApacheClient extends Client {
 
   @Override
   protected Collection<?> leasedEntries(Object manager) throws Exception {
-    // Whoever holds the lock may be in the middle of a grant or a release.
-    Object lock = LOCK.get(manager);
-    if (lock instanceof ReentrantLock && ((ReentrantLock) lock).isLocked())
+    return isChanging(manager) ? null : (Collection<?>) LEASED.get(manager);
+  }
+
+  @Override
+  protected List<Object> waitingRoutes(Object manager) throws Exception {
+    Collection<?> pending = isChanging(manager) ? null : (Collection<?>) PENDING.get(manager);
+    if (pending == null)
       return null;
-    return (Collection<?>) LEASED.get(manager);
+    List<Object> routes = new ArrayList<>();
+    for (Object request : pending) routes.add(PENDING_ROUTE.get(request));
+    return routes;
+  }
+
+  /** Whoever holds the lock may be in the middle of a grant or a release. */
+  private static boolean isChanging(Object manager) throws IllegalAccessException {
+    Object lock = LOCK.get(manager);
+    return lock instanceof ReentrantLock && ((ReentrantLock) lock).isLocked();
+  }
+
+  @Override
+  protected boolean isInExchange(Object entry) throws Exception {
+    Number requests = (Number) REQUESTS.get(connectionOf(entry));
+    return requests != null && requests.longValue() > ((Number) RESPONSES.get(connectionOf(entry))).longValue();
+  }
+
+  @Override
+  protected boolean mayHaveMovedSince(Object entry, long wallMillis) throws Exception {
+    return Math.max(CREATED.getLong(entry, Long.MAX_VALUE), UPDATED.getLong(entry, Long.MAX_VALUE)) >= wallMillis;
   }
 
   @Override

@@ -68,6 +68,16 @@ final class HttpClient4 extends ApacheClient {
     return CONNECTION.get(entry);
   }
 
+  @Override
+  protected String handleClass() {
+    return ".impl.conn.CPoolProxy";
+  }
+
+  @Override
+  protected Object entryOfHandle(Object handle) throws Exception {
+    return entryOf(handle);
+  }
+
   /** Up to 4.3.3 the handle is a dynamic proxy. */
   private static Object entryOf(Object handle) throws Exception {
     return (handle instanceof Proxy ? PROXIED_ENTRY : ENTRY).get(handle);

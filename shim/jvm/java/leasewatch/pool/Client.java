@@ -52,6 +52,32 @@ public abstract class Client {
   /** Bytes that the caller has taken from the entry's connection, not counting those that wait in a buffer. */
   protected abstract long bytesConsumed(Object entry) throws Exception;
 
+  // For leases that began before an attach. Without these they are still listed, but never proven leaked.
+
+  /** The route of each caller that the pool has queued; null if that cannot be read, or not just now. */
+  protected List<Object> waitingRoutes(Object manager) throws Exception {
+    return null;
+  }
+
+  /** The end of the name of the handle's class, with dots; null if there is no handle. */
+  protected String handleClass() {
+    return null;
+  }
+
+  protected Object entryOfHandle(Object handle) throws Exception {
+    return null;
+  }
+
+  /** Whether a request has begun on the entry's connection, and its response has yet to come. */
+  protected boolean isInExchange(Object entry) throws Exception {
+    return false;
+  }
+
+  /** False only if the entry has neither been made nor returned since this wall-clock time. */
+  protected boolean mayHaveMovedSince(Object entry, long wallMillis) throws Exception {
+    return true;
+  }
+
   final String title(Class<?> manager) {
     return titles.get(manager);
   }

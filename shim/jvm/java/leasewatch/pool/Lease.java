@@ -74,6 +74,12 @@ public final class Lease {
     return lease;
   }
 
+  /** One that began before an attach, so that neither its stack nor its thread is known. Null if there is no room. */
+  static Lease adopted(Route route) {
+    long id = Adoption.startWait(route.id);
+    return (int) id == 0 ? null : (OPEN[(int) id] = new Lease(id, route));
+  }
+
   private void captureStack() {
     try {
       long start = System.nanoTime();
