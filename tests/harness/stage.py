@@ -58,6 +58,11 @@ class Stage:
         """The program with LD_PRELOAD alone."""
         return self.stack.enter_context(Service(self.command(main, **options), SKIP_DRIVER | (env or {})))
 
+    def held_back(self, main, env=None, **options):
+        """A service whose pid an agent can be given now, and that starts on resume()."""
+        command = ["sh", "-c", 'read -r _ && exec "$@"', "sh", *self.command(main, **options)]
+        return self.stack.enter_context(Service(command, SKIP_DRIVER | (env or {})))
+
     def agent(self, *services, flags=()):
         pids = [word for service in services for word in ("--pid", service.pid)]
         return self.stack.enter_context(Agent(*pids, *self.flags(), *flags))
