@@ -1,12 +1,15 @@
 #include "agent/render/series.h"
 
 #include <algorithm>
+#include <set>
 
 namespace leasewatch {
 namespace {
 
 // Long enough for a service to restart and continue its series, and short enough that old pods make room.
 constexpr Millis kKeepUnfedMs = 3'600'000;
+// Where room is short, the series of a process that has gone stay just long enough for their last values to be scraped.
+constexpr Millis kKeepUnfedWhenCrowdedMs = 300'000;
 // Past the cap, each service gets one more series; past this many of those, all share one.
 constexpr size_t kSpareSeries = 256;
 
@@ -35,12 +38,10 @@ void advance_route(SeriesBook::Counters& total, SeriesBook::Counters& last, cons
 }
 
 void add_gauges(SeriesBook::Gauges& gauges, const Process& process, const Pool& pool, const Route& route) {
-  if (!pool.open) return;
   gauges.leased += route.leased;
   gauges.idle += route.idle;
   gauges.waiters += route.waiters.size();
   gauges.limit += route.limit;
-  gauges.pool_limit += pool.limit;
   gauges.saturation = std::max(gauges.saturation, saturation_of(pool, route));
   gauges.starved = gauges.starved || status_of(process, pool, route) == Status::starved;
   for (const Lease& lease : route.holders) {
@@ -53,34 +54,64 @@ void add_gauges(SeriesBook::Gauges& gauges, const Process& process, const Pool& 
   }
 }
 
+SeriesBook::Labels service_of(SeriesBook::Labels labels) {
+  labels.erase("pool");
+  labels.erase("route");
+  return labels;
+}
+
 }  // namespace
+
+// A counter that first appears above zero hides its first rise from Prometheus.
+SeriesBook::SeriesBook(size_t most_routes) : most_routes_(most_routes), dropped_{{"series", 0}} {
+  for (const std::string_view what : kDroppedNames) dropped_.emplace(what, 0);
+}
 
 void SeriesBook::clear_gauges(Millis now) {
   for (auto& [key, book] : members_) {
     for (auto& [id, member] : book.routes) member.series->fed_ms = now;
   }
-  std::erase_if(series_, [now](const auto& entry) { return now - entry.second.fed_ms > kKeepUnfedMs; });
+  const Millis keep_ms = series_.size() * 2 >= most_routes_ ? kKeepUnfedWhenCrowdedMs : kKeepUnfedMs;
+  std::erase_if(series_, [&](const auto& entry) {
+    if (now - entry.second.fed_ms <= keep_ms) return false;
+    const auto service = routes_per_service_.find(service_of(entry.first));
+    if (--service->second == 0) routes_per_service_.erase(service);
+    return true;
+  });
   for (auto& [labels, series] : series_) series.gauges = {};
+}
+
+bool SeriesBook::has_room(const Labels& labels) const {
+  if (series_.size() * 2 < most_routes_ || series_.contains(labels)) return true;
+  const auto service = routes_per_service_.find(service_of(labels));
+  return series_.size() < most_routes_ && (service == routes_per_service_.end() || service->second < kFewRoutes);
 }
 
 SeriesBook::Series& SeriesBook::series_for(const Process& process, const Pool& pool, const Route& route) {
   Labels labels = process.labels;
   labels.insert({{"service", process.service}, {"pool", pool.name}, {"route", route.name}});
-  if (series_.size() >= most_routes_ && !series_.contains(labels)) {
+  if (!has_room(labels)) {
     ++dropped_["series"];
     labels["pool"] = labels["route"] = "other";
     if (series_.size() >= most_routes_ + kSpareSeries && !series_.contains(labels)) {
       labels = {{"service", "other"}, {"pool", "other"}, {"route", "other"}};
     }
   }
-  return series_[labels];
+  const auto [entry, is_new] = series_.try_emplace(labels);
+  if (is_new) ++routes_per_service_[service_of(std::move(labels))];
+  return entry->second;
 }
 
-void SeriesBook::add_finding(Gauges& gauges, const Finding& finding) {
+void SeriesBook::add_finding(Series& series, const Finding& finding) {
+  Gauges& gauges = series.gauges;
   std::pair key{finding.kind, finding.site ? to_string(*finding.site) : "unknown"};
   if (gauges.findings.size() >= kSitesPerRoute && !gauges.findings.contains(key)) {
     key.second = "other";
-    ++dropped_["series"];
+    // Findings are added again for each scrape, and must not be counted again.
+    if (++gauges.folded_sites > series.most_folded_sites) {
+      series.most_folded_sites = gauges.folded_sites;
+      ++dropped_["series"];
+    }
   }
   gauges.findings[key] += finding.count;
   if (const auto left = finding.evidence.find("empty_in_ms"); left != finding.evidence.end()) {
@@ -92,18 +123,21 @@ void SeriesBook::add(const Process& process, const std::vector<Finding>& finding
   ProcessBook& book = members_[process.key];
   std::map<std::pair<std::string_view, std::string_view>, Series*> by_name;
   for (const Pool& pool : process.pools) {
+    std::set<const Series*> have_pool_limit;  // routes that fold into one series share one total
     for (const Route& route : pool.routes) {
       Member& member = book.routes[route.id];
       if (member.series == nullptr) member.series = &series_for(process, pool, route);
       member.series->fed_ms = now;
       advance_route(member.series->counters, member.last, route);
-      add_gauges(member.series->gauges, process, pool, route);
       by_name[{pool.name, route.name}] = member.series;
+      if (!pool.open) continue;
+      add_gauges(member.series->gauges, process, pool, route);
+      if (have_pool_limit.insert(member.series).second) member.series->gauges.pool_limit += pool.limit;
     }
   }
   for (const Finding& finding : findings) {
     const auto found = by_name.find({finding.pool, finding.route});
-    if (finding.active && found != by_name.end()) add_finding(found->second->gauges, finding);
+    if (finding.active && found != by_name.end()) add_finding(*found->second, finding);
   }
   for (const auto& [what, count] : process.dropped) advance(dropped_[std::string(what)], book.dropped[what], count);
 }

@@ -28,17 +28,22 @@ class SeriesBook {
     std::optional<Millis> empty_in_ms;
     std::map<std::pair<std::string_view, bool>, uint64_t> sockets;  // by state, and whether leased
     std::map<std::pair<Kind, std::string>, uint64_t> findings;      // leases, by kind and site
+    uint64_t folded_sites = 0;
   };
 
   struct Series {
     Counters counters;
     Gauges gauges;
     Millis fed_ms = 0;
+    uint64_t most_folded_sites = 0;
   };
 
   static constexpr size_t kSitesPerRoute = 20;
 
-  explicit SeriesBook(size_t most_routes) : most_routes_(most_routes) {}
+  // The second half of the room is for services with fewer routes than this, so that a crawler cannot take it all.
+  static constexpr size_t kFewRoutes = 100;
+
+  explicit SeriesBook(size_t most_routes);
 
   // Call it before adding the live processes for a scrape.
   void clear_gauges(Millis now);
@@ -59,13 +64,15 @@ class SeriesBook {
     std::map<std::string_view, uint64_t> dropped;
   };
 
+  bool has_room(const Labels& labels) const;
   Series& series_for(const Process& process, const Pool& pool, const Route& route);
-  void add_finding(Gauges& gauges, const Finding& finding);
+  void add_finding(Series& series, const Finding& finding);
 
   size_t most_routes_;
   std::map<Labels, Series> series_;
+  std::map<Labels, size_t> routes_per_service_;
   std::map<uint64_t, ProcessBook> members_;
-  std::map<std::string, uint64_t, std::less<>> dropped_{{"series", 0}};
+  std::map<std::string, uint64_t, std::less<>> dropped_;
 };
 
 }  // namespace leasewatch
