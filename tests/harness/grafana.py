@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 import urllib.parse
 
 from harness.prometheus import DASHBOARDS
@@ -40,10 +39,11 @@ def follow(url, row):
 
 
 class View:
-    """A dashboard that was opened at an address."""
+    """A dashboard that was opened at an address, and shows the ten minutes up to a moment."""
 
-    def __init__(self, prometheus, dashboard, url=""):
+    def __init__(self, prometheus, moment, dashboard, url=""):
         self.prometheus = prometheus
+        self.moment = moment
         self.panels = {panel["title"]: panel for panel in panels_of(dashboard)}
         self.options = {}
         self.patterns = {}
@@ -68,9 +68,10 @@ class View:
     def run(self, target):
         """The labels and the values of each series that has a number to show."""
         if target["instant"]:
-            found = [(one["metric"], [one["value"]]) for one in self.prometheus.query(self.fill(target["expr"]))]
+            answer = self.prometheus.api("query", query=self.fill(target["expr"]), time=self.moment)
+            found = [(one["metric"], [one["value"]]) for one in answer["result"]]
         else:
-            span = {"start": time.time() - 600, "end": time.time(), "step": 2}
+            span = {"start": self.moment - 600, "end": self.moment, "step": 1}
             answer = self.prometheus.api("query_range", query=self.fill(target["expr"]), **span)
             found = [(one["metric"], one["values"]) for one in answer["result"]]
         numbers = [(labels, [float(value) for _, value in points if value != "NaN"]) for labels, points in found]

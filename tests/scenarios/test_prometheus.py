@@ -103,26 +103,28 @@ def check_page_link(stage, url):
 
 def check_dashboards(stage, prometheus):
     dashboards = load_dashboards()
+    # On a busy machine a scrape can time out, so look at a moment when none did.
+    moment = prometheus.await_data("sum(up offset 2s) == 2")[0]["value"][0] - 2
     for dashboard in dashboards.values():
-        view = View(prometheus, dashboard)
+        view = View(prometheus, moment, dashboard)
         assert LEAKER in view.options["service"]
         assert {name for name, options in view.options.items() if not options} == {"namespace"}
         for title, panel in view.panels.items():
             for target in panel["targets"]:
                 assert view.run(target), f"{title}: no data for {target['expr']}"
 
-    fleet = View(prometheus, dashboards["fleet"])
+    fleet = View(prometheus, moment, dashboards["fleet"])
     starved = {row["service"]: row for row in fleet.rows("Starved now")}
     assert (starved["nested"]["kind"], starved["nested"]["Value"]) == ("nested_lease", 3)
     assert starved["hung"]["kind"] == "hung_read"
     assert "full" not in starved
     assert fleet.rows("Agents down") == [{"Value": 1}]
-    assert [row["bpf"] for row in fleet.rows("Agents")] == ["on", "on"]
+    assert sorted(row["bpf"] for row in fleet.rows("Agents")) == ["off", "on"]
 
     (leak,) = (row for row in fleet.rows("Findings") if row["service"] == LEAKER)
     url = follow(links_of(fleet.panels["Findings"])["route"], leak)
     assert url.startswith(f"/d/{dashboards['route']['uid']}?") and "$" not in url
-    route = View(prometheus, dashboards["route"], url)
+    route = View(prometheus, moment, dashboards["route"], url)
     assert route.rows("Leaked leases") == [{"Value": 6}]
     slots = {t["legendFormat"]: route.run(t)[0][1] for t in route.panels["Slots against both limits"]["targets"]}
     peaks = {name: max(values) for name, values in slots.items()}
@@ -144,7 +146,11 @@ def test_incidents_raise_their_own_alerts_and_fill_every_panel(stage, tmp_path):
     dripping = stage.held_back("UnclosedObject", named("dripping"))
     closed = stage.held_back("ErrorInRequest", named("closed"))
     bursts = stage.held_back("Bursts", named("bursts"), limit=1, total=20)
-    agents = [stage.agent(*services, dripping, closed, bursts), stage.agent(replica), stage.agent(services[1])]
+    agents = [
+        stage.agent(*services, dripping, closed, bursts),
+        stage.agent(replica, flags=["--no-kernel"]),
+        stage.agent(services[1]),
+    ]
     for kind in ("leaked", "nested_lease", "hung_read"):
         agents[0].await_finding(kind)
     prometheus = stage.stack.enter_context(Prometheus(tmp_path, agents, hastened(RULES.read_text(), HASTE)))
