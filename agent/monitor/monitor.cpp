@@ -34,7 +34,7 @@ Monitor::Monitor(MonitorOptions options) : options_(std::move(options)), series_
 
 void Monitor::watch(std::vector<FoundTable> tables) {
   for (FoundTable& found : tables) {
-    Process identity{.key = next_key_++, .pid = found.pid};
+    Process identity{.key = next_key_++, .pid = found.pid, .labels = std::move(found.labels)};
     live_.push_back(
         std::make_unique<Watched>(Watched{.found = std::move(found),
                                           .process = std::move(identity),

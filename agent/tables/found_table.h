@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "agent/util/fd.h"
 
 namespace leasewatch {
@@ -9,6 +11,7 @@ struct FoundTable {
   int pid = 0;
   Fd pidfd;  // empty if the process has already gone
   Fd file;
+  std::map<std::string, std::string> labels;  // of its pod
 };
 
 Fd open_pidfd(int pid);
