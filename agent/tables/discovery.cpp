@@ -12,7 +12,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "agent/tables/pod_labels.h"
 #include "agent/util/error.h"
+#include "agent/util/text.h"
 #include "shim/table/layout.h"
 
 namespace leasewatch {
@@ -21,6 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Millis kLongestPauseMs = 15'000;
+constexpr Millis kWaitForPodNameMs = 10'000;
 // A process with so many descriptors that a search is slow gets half a percent of the agent's time.
 constexpr size_t kDescriptorsPerPauseMs = 3;
 constexpr size_t kMostDescriptors = 1U << 18;
@@ -94,7 +97,7 @@ void add_cgroup_processes(const fs::path& cgroup, std::vector<int>& pids) {
 
 }  // namespace
 
-Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)) {
+Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)), container_logs_(std::move(scope.container_logs)) {
   for (const int pid : scope.pids) {
     Fd pidfd = open_pidfd(pid);
     if (!pidfd) throw system_error(fmt::format("cannot watch process {}", pid));
@@ -103,8 +106,11 @@ Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)) {
     }
     named_[pid] = std::move(pidfd);
   }
-  if (!cgroup_.empty() && access((cgroup_ + "/cgroup.procs").c_str(), R_OK) != 0) {
-    throw system_error(fmt::format("{} is not a cgroup directory", cgroup_), kExitUsage);
+  if (!cgroup_.empty() && !std::ifstream(cgroup_ + "/cgroup.procs")) {
+    throw system_error(fmt::format("{} is not a cgroup directory", printable(cgroup_)), kExitUsage);
+  }
+  if (container_logs_ != kContainerLogs && !Directory(opendir(container_logs_.c_str()))) {
+    throw system_error("cannot list the container logs in " + printable(container_logs_), kExitUsage);
   }
 }
 
@@ -118,7 +124,16 @@ std::vector<int> Discovery::candidates() const {
   return pids;
 }
 
+// The kubelet makes a container's link after starting it, and a series keeps its first labels. False means not yet.
+bool Discovery::label(FoundTable& table, bool may_wait) const {
+  const std::optional<PodContainer> container = pod_container_of(table.pid);
+  if (!container || has_exited(table.pidfd) || !Directory(opendir(container_logs_.c_str()))) return true;
+  table.labels = pod_labels(*container, container_logs_);
+  return !table.labels.empty() || !may_wait;
+}
+
 std::vector<FoundTable> Discovery::search(Millis now, const std::set<int>& known) {
+  if (!first_search_ms_) first_search_ms_ = now;
   std::vector<FoundTable> found;
   std::map<int, Searched> still_there;
   for (const int pid : candidates()) {
@@ -128,7 +143,8 @@ std::vector<FoundTable> Discovery::search(Millis now, const std::set<int>& known
     if (now < searched.next_ms) continue;
 
     size_t descriptors = 0;
-    if (auto table = find_table(pid, descriptors)) found.push_back(std::move(*table));
+    const bool is_new = searched.first_ms != first_search_ms_ && now - searched.first_ms < kWaitForPodNameMs;
+    if (auto table = find_table(pid, descriptors); table && label(*table, is_new)) found.push_back(std::move(*table));
     const Millis pause = named_.contains(pid) ? 0 : std::min((now - searched.first_ms) / 8, kLongestPauseMs);
     searched.next_ms = now + std::max(pause, static_cast<Millis>(descriptors / kDescriptorsPerPauseMs));
   }

@@ -9,10 +9,13 @@
 
 namespace leasewatch {
 
-// Which processes to watch. With neither set, all of them.
+inline constexpr std::string_view kContainerLogs = "/var/log/containers";
+
+// Which processes to watch. With no pid and no cgroup, all of them.
 struct Scope {
   std::vector<int> pids;
-  std::string cgroup;  // a directory of the cgroup file system; those below it count too
+  std::string cgroup;                          // a directory of the cgroup file system; those below it count too
+  std::string container_logs{kContainerLogs};  // where the kubelet's links name the pods
 };
 
 // Finds tables among the descriptors in /proc, so that a service needs no socket or mount to be seen.
@@ -32,9 +35,12 @@ class Discovery {
   };
 
   std::vector<int> candidates() const;
+  bool label(FoundTable& table, bool may_wait) const;
 
   std::map<int, Fd> named_;  // a pidfd each, so that a reused pid is not taken for the named process
   std::string cgroup_;
+  std::string container_logs_;
+  std::optional<Millis> first_search_ms_;
   std::map<int, Searched> searched_;
 };
 
