@@ -2,6 +2,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+find_package(OpenSSL 3 REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -10,17 +12,18 @@ find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
 file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
-add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp monitor/incident_store.cpp)
+add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/roster.cpp monitor/incident_store.cpp)
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB program_sources CONFIGURE_DEPENDS commands/*.cpp serve/*.cpp)
+list(FILTER program_sources EXCLUDE REGEX "/roster\\.cpp$")
 add_executable(leasewatch main.cpp ${program_sources} monitor/monitor.cpp sockets/tracer.cpp)
 target_link_libraries(leasewatch PRIVATE agent_core bpf_skeleton Boost::headers CLI11::CLI11 spdlog::spdlog
-                                         PkgConfig::libbpf PkgConfig::ncurses Threads::Threads)
+                                         PkgConfig::libbpf PkgConfig::ncurses PkgConfig::yaml OpenSSL::SSL Threads::Threads)
 
 file(GLOB page_files page/*)
 set_source_files_properties(serve/endpoints.cpp PROPERTIES OBJECT_DEPENDS "${page_files}"
                             COMPILE_DEFINITIONS PAGE_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}/page")
 # Templates that take long to optimise and are never hot.
-set_source_files_properties(main.cpp serve/http.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp serve/http.cpp serve/server.cpp serve/web_config.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -42,19 +42,32 @@ CLI::Option* add_diagnosis_options(CLI::App& app, MonitorOptions& options) {
 void add_scope_options(CLI::App& app, Scope& scope) {
   add_repeatable(app, "--pid", scope.pids, "PID", "Watch this process");
   app.add_option("--cgroup", scope.cgroup, "Watch the processes in this cgroup directory and below")->type_name("PATH");
+  app.add_option("--container-logs", scope.container_logs, "The kubelet's links to logs, which name the pods")
+      ->type_name("DIR")
+      ->capture_default_str();
 }
 
 void add_web_options(CLI::App& app, WebOptions& web) {
   app.add_option("--web.listen-address", web.listen_address, "Serve metrics, the report and the page here")
       ->type_name("ADDR")
       ->capture_default_str();
+  app.add_option("--web.config.file", web.config_file, "TLS settings, in the format of Prometheus's exporters")
+      ->type_name("FILE");
 }
 
 void add_source_options(CLI::App& app, SourceOptions& source) {
   add_scope_options(app, source.scope);
-  app.add_option("--agent", source.agent, "The agent to ask, without --pid or --cgroup")
+  app.add_option("--agent", source.agent.address, "The agent to ask, without --pid or --cgroup; may be an https URL")
       ->type_name("ADDR")
       ->capture_default_str();
+  app.add_option("--agent-ca", source.agent.ca_file, "Use TLS, and trust this CA and not the system's")
+      ->type_name("FILE");
+  CLI::Option* certificate =
+      app.add_option("--agent-cert", source.agent.cert_file, "Use TLS, with this client certificate")
+          ->type_name("FILE");
+  certificate->needs(app.add_option("--agent-key", source.agent.key_file, "The client certificate's key")
+                         ->type_name("FILE")
+                         ->needs(certificate));
   add_diagnosis_options(app, source.monitor)->each([&source](const std::string&) { source.own_threshold = true; });
 }
 
@@ -81,6 +94,7 @@ void add_run(CLI::App& app, RunOptions& options) {
       ->capture_default_str();
   add_diagnosis_options(run, options.monitor);
   add_web_options(run, options.web);
+  run.get_option("--web.config.file")->needs("--web.listen-address");
   run.footer("The command follows the options: leasewatch run [OPTIONS] -- CMD...");
 }
 

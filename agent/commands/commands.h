@@ -32,7 +32,7 @@ struct SourceOptions {
   MonitorOptions monitor;
   bool own_threshold = false;
   Scope scope;
-  std::string agent{kDefaultAddress};
+  AgentAccess agent;
 };
 
 struct ReportOptions {

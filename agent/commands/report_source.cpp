@@ -4,6 +4,7 @@
 
 #include "agent/render/json.h"
 #include "agent/util/error.h"
+#include "agent/util/text.h"
 
 namespace leasewatch {
 
@@ -27,17 +28,11 @@ Report ReportSource::fetch() {
     monitor_->take_news();
     return monitor_->report();
   }
-  std::string body;
-  try {
-    body = http_get(agent_, target_);
-  } catch (const Error& error) {
-    if (error.exit_code() == kExitUsage) throw;
-    throw Error(fmt::format("{}; start `leasewatch agent`, or name a process with --pid", error.what()));
-  }
+  const std::string body = http_get(agent_, target_);
   try {
     return report_from_json(body);
   } catch (const Error& error) {
-    throw Error(fmt::format("what {} sent is not a report: {}", agent_, error.what()));
+    throw Error(fmt::format("what {} sent is not a report: {}", printable(agent_.address), error.what()));
   }
 }
 

@@ -12,7 +12,7 @@ class ReportSource {
   Report fetch();
 
  private:
-  std::string agent_;
+  AgentAccess agent_;
   std::string target_ = "/report.json";
   std::optional<Discovery> discovery_;
   std::optional<Monitor> monitor_;

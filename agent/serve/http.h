@@ -29,7 +29,15 @@ struct Address {
 // Reads "host:port", "[::1]:port" or ":port". Throws Error.
 Address parse_address(std::string_view text);
 
-// The body of a GET. Throws Error, also on any status but 200.
-std::string http_get(const std::string& address, const std::string& target);
+// How to reach an agent.
+struct AgentAccess {
+  std::string address{kDefaultAddress};  // may start with http:// or https://; a file below implies the latter
+  std::string ca_file;
+  std::string cert_file;
+  std::string key_file;
+};
+
+// The body of a GET. Throws Error, which says what to do, also on any status but 200.
+std::string http_get(const AgentAccess& agent, const std::string& target);
 
 }  // namespace leasewatch

@@ -7,6 +7,7 @@ namespace leasewatch {
 
 struct WebOptions {
   std::string listen_address;
+  std::string config_file;
 };
 
 // Answers GET and HEAD for as long as the loop runs. Returns the URL that it listens on. Throws Error.
