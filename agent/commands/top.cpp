@@ -24,6 +24,9 @@ class Screen {
     // A container often has no locale, though its terminal takes UTF-8.
     if (std::setlocale(LC_CTYPE, "") == nullptr || std::string_view(nl_langinfo(CODESET)) != "UTF-8")
       std::setlocale(LC_CTYPE, "C.UTF-8");
+    // An exported COLUMNS or LINES would pin the size.
+    use_env(false);
+    use_tioctl(true);
     screen_ = newterm(nullptr, stdout, stdin);
     if (screen_ == nullptr) throw Error("this terminal's type is unknown; set TERM, or use `leasewatch report`");
     cbreak();

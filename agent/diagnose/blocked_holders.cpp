@@ -83,7 +83,7 @@ Holders timing_out(const JudgedRoute& judged, const Counts& recent) {
   Holders holders;
   if (recent[Count::connect_timeout] == 0) return holders;
   for (const Holder& holder : judged.holders) {
-    if (is_connecting(*holder.lease)) holders.push_back(&holder);
+    if (is_connecting(*holder.lease) && holder.verdict != Kind::leaked) holders.push_back(&holder);
   }
   return holders;
 }

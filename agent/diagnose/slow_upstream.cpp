@@ -50,8 +50,9 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
     Holders awaiting;
     for (const Holder& holder : judged->holders) {
       const Lease& lease = *holder.lease;
-      if (!holder.verdict && awaits_response(lease) && was_ever_quick(route, site_of(lease.stack)))
-        awaiting.push_back(&holder);
+      // One that has just been granted has yet to be looked at.
+      const bool awaits = awaits_response(lease) || (lease.phase == Phase::sending && lease.held_ms == 0);
+      if (!holder.verdict && awaits && was_ever_quick(route, site_of(lease.stack))) awaiting.push_back(&holder);
     }
     if (!contention.is_large_share(static_cast<double>(awaiting.size()))) continue;
     std::ranges::stable_partition(awaiting, [](const Holder* holder) { return holder->lease->stack != nullptr; });

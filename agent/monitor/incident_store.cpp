@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "agent/render/json.h"
 #include "agent/util/error.h"
@@ -20,6 +21,17 @@ constexpr size_t kLargestReport = size_t{256} << 20;
 
 bool is_incident_name(std::string_view name) {
   return name.starts_with(kPrefix) && name.find_first_not_of("0123456789TZ-", kPrefix.size()) == std::string_view::npos;
+}
+
+// Names sort by age, also within one second and when the clock steps back.
+std::string name_after(const std::string& newest, std::string time) {
+  std::erase_if(time, [](char letter) { return letter == ':' || letter == '-'; });
+  std::string name = std::string(kPrefix) + time;
+  if (name > newest) return name;
+  const size_t mark = std::min(newest.find('-', kPrefix.size()), newest.size());
+  int repeat = 1;
+  if (mark < newest.size()) std::from_chars(&newest[mark + 1], newest.data() + newest.size(), repeat);
+  return fmt::format("{}-{:05}", newest.substr(0, mark), int64_t{repeat} + 1);
 }
 
 // Both lists are worst first, so the halves that go matter least.
@@ -91,11 +103,8 @@ void IncidentStore::make_room() const {
 
 std::string IncidentStore::save(Report report) const {
   const std::string json = to_bounded_json(report);
-  std::string stamp = report.time;
-  std::erase_if(stamp, [](char letter) { return letter == ':' || letter == '-'; });
-  std::string name = std::string(kPrefix) + stamp;
-  for (int repeat = 2; access(path_of(name).c_str(), F_OK) == 0; ++repeat)
-    name = fmt::format("{}{}-{:03}", kPrefix, stamp, repeat);
+  const std::vector<std::string> earlier = names();
+  std::string name = name_after(earlier.empty() ? "" : earlier.front(), report.time);
 
   const fs::path draft = directory_ / ".draft";
   unlink(draft.c_str());

@@ -70,8 +70,10 @@ function findingView(finding) {
   const advice =
       finding.advice.split('\n').map((line) => html('p', line.startsWith('Fix:') ? {class: 'fix'} : {}, line));
   const title = html(
-      'div', {class: 'title'}, html('span', {class: 'badge'}, finding.kind), html('b', {}, finding.headline),
-      html('span', {class: 'faint'}, finding.active ? finding.certainty : 'ended'));
+      'div', {class: 'title'},
+      html('a', {class: 'badge', href: `runbook#${finding.kind}`, title: 'What this means'}, finding.kind),
+      html('b', {}, finding.headline),
+      html('span', {class: 'faint'}, finding.active ? finding.certainty.replace('observed', '') : 'ended'));
   if (finding.kind === 'risky_config') {
     return html('div', {class: 'finding quiet'}, title, html('p', {class: 'faint'}, finding.advice));
   }
@@ -123,10 +125,15 @@ function table(className, headings, rows) {
           rows.map((cells) => html('tr', {}, cells.map((cell) => html('td', {}, cell))))));
 }
 
+function whyNoSite(group) {
+  if (group.before_attach) return 'from before the attach';
+  return group.oldest_ms < 250 ? 'just arrived' : 'site unknown';
+}
+
 function groupsView(route, role, groups) {
   if (!groups.length) return null;
   const rows = groups.map((group) => {
-    const site = group.site ? frameText(group.site) : group.before_attach ? 'from before the attach' : 'site unknown';
+    const site = group.site ? frameText(group.site) : whyNoSite(group);
     const ownTimeouts = Object.entries(group.timeouts).filter(([name, value]) => route.timeouts[name] !== value);
     const notes = [
       tally(group.sockets), group.unread_bytes && `${counted(group.unread_bytes, 'byte')} unread`,

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
@@ -42,10 +41,18 @@ std::string describe_counts(const Tally& tally) {
   return listed(items, ", ");
 }
 
+std::string site_or_why_not(const LeaseGroup& group) {
+  // The shim names a stack on its next tick.
+  constexpr Millis kTooYoungMs = 250;
+  if (group.site) return to_string(*group.site);
+  if (group.before_attach) return "(from before the attach)";
+  return group.oldest_ms < kTooYoungMs ? "(just arrived)" : "(site unknown)";
+}
+
 std::string describe_group(const LeaseGroup& group, const RouteReport& route) {
-  std::string text = group.phase;
-  if (group.status) text += fmt::format(", status {}", *group.status);
-  text += fmt::format(", {} {}",
+  std::string text = group.phase == "waiting" ? "" : group.phase + ", ";
+  if (group.status) text += fmt::format("status {}, ", *group.status);
+  text += fmt::format("{} {}",
                       group.before_attach ? "for at least"
                       : group.count > 1   ? "for up to"
                                           : "for",
@@ -73,22 +80,29 @@ std::string bars(const RouteReport& route, uint32_t TimelinePoint::* value, uint
   return text;
 }
 
+using Key = std::tuple<int, std::string_view, std::string_view, std::string_view>;
+Key key_of(const auto& about) { return {about.pid, about.pool, about.client, about.route}; }
+
 class Writer {
  public:
   Writer(const Report& report, Detail detail) : report_(report), detail_(detail) {}
 
+  // A route follows its findings, so that the first screen has both the cause and the holders.
   std::vector<Line> write() {
     std::vector<const Finding*> risks;
+    std::map<Key, std::vector<const Finding*>> causes;
     for (const Finding& finding : report_.findings) {
-      if (finding.kind == Kind::risky_config) {
-        risks.push_back(&finding);
-        continue;
-      }
-      write_finding(finding);
-      troubled_.emplace(finding.pid, finding.pool, finding.route);
+      (finding.kind == Kind::risky_config ? risks : causes[key_of(finding)]).push_back(&finding);
     }
-    if (troubled_.empty()) write_all_clear();
-    write_routes();
+    for (const RouteReport& route : report_.routes) unwritten_.emplace(key_of(route), &route);
+    if (causes.empty()) write_all_clear();
+    for (const Finding& worst : report_.findings) {
+      const auto group = causes.extract(key_of(worst));
+      if (!group) continue;
+      for (const Finding* finding : group.mapped()) write_finding(*finding);
+      if (const auto route = unwritten_.extract(group.key())) write_route(*route.mapped(), true);
+    }
+    write_other_routes();
     write_risks(risks);
     write_blind_spots();
     while (!lines_.empty() && lines_.back().spans.empty()) lines_.pop_back();
@@ -149,9 +163,7 @@ class Writer {
     const size_t shown = detail_.all_routes ? groups.size() : std::min(groups.size(), kGroupsShown);
     for (size_t index = 0; index < shown; ++index) {
       const LeaseGroup& group = groups[index];
-      const std::string site = group.site            ? to_string(*group.site)
-                               : group.before_attach ? "(from before the attach)"
-                                                     : "(site unknown)";
+      const std::string site = site_or_why_not(group);
       add(2, {{fmt::format("{} {} ", group.count, label)}, {site, Style::site}, {": " + describe_group(group, route)}});
       if (!detail_.stacks) continue;
       if (!group.threads.empty()) add(5, {{"on " + listed(group.threads), Style::faint}});
@@ -210,11 +222,11 @@ class Writer {
     gap();
   }
 
-  void write_routes() {
+  void write_other_routes() {
     std::vector<const RouteReport*> quiet;
     for (const RouteReport& route : report_.routes) {
-      const bool full = route.status == "starved" || route.status == "saturated";
-      if (full || troubled_.contains({route.pid, route.pool, route.route})) {
+      if (!unwritten_.contains(key_of(route))) continue;
+      if (route.status == "starved" || route.status == "saturated") {
         write_route(route, true);
       } else {
         quiet.push_back(&route);
@@ -250,7 +262,7 @@ class Writer {
 
   const Report& report_;
   Detail detail_;
-  std::set<std::tuple<int, std::string, std::string>> troubled_;
+  std::map<Key, const RouteReport*> unwritten_;
   std::vector<Line> lines_;
 };
 

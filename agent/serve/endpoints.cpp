@@ -5,13 +5,14 @@
 #include "agent/util/error.h"
 
 // NOLINTBEGIN(*-avoid-c-arrays, bugprone-macro-parentheses)
-#define EMBED(symbol, file)                                                                                \
-  asm(".pushsection .rodata\n" #symbol ": .incbin \"" PAGE_DIRECTORY "/" file "\"\n.byte 0\n.popsection"); \
+#define EMBED(symbol, file)                                                             \
+  asm(".pushsection .rodata\n" #symbol ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
   extern "C" const char symbol[]
 
-EMBED(page_html, "index.html");
-EMBED(page_css, "page.css");
-EMBED(page_js, "page.js");
+EMBED(page_html, PAGE_DIRECTORY "/index.html");
+EMBED(page_css, PAGE_DIRECTORY "/page.css");
+EMBED(page_js, PAGE_DIRECTORY "/page.js");
+EMBED(runbook_html, RUNBOOK);
 // NOLINTEND(*-avoid-c-arrays, bugprone-macro-parentheses)
 
 namespace leasewatch {
@@ -59,6 +60,7 @@ Response Endpoints::operator()(const Request& request) {
   try {
     if (path == "/-/healthy") return {.body = "Healthy.\n"};
     if (path == "/") return {.type = "text/html; charset=utf-8", .body = page_html};
+    if (path == "/runbook") return {.type = "text/html; charset=utf-8", .body = runbook_html};
     if (path == "/page.css") return {.type = "text/css; charset=utf-8", .body = page_css};
     if (path == "/page.js") return {.type = "text/javascript; charset=utf-8", .body = page_js};
     if (path == "/report.json") return report(request);

@@ -13,19 +13,26 @@ AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if o
 
 
 @contextlib.contextmanager
-def readable_by_all(command, parent=None):
-    """A command whose class path, and whose leasewatch if it starts with one, are copies that anyone can read."""
+def directory_for_nobody(*files, parent=None):
+    """A directory that anyone can use, with copies of these files, bin/leasewatch and lib/libleasewatch.so."""
     with tempfile.TemporaryDirectory(prefix="leasewatch-test-", dir=parent) as name:
         directory = Path(name)
-        words = [str(word) for word in command]
-        if words[0] == str(LEASEWATCH):
-            for binary in (LEASEWATCH, SHIM):
-                (directory / binary.parent.name).mkdir()
-                shutil.copy(binary, directory / binary.relative_to(BUILD))
-            words[0] = str(directory / LEASEWATCH.relative_to(BUILD))
-        at = words.index("-cp") + 1
-        entries = words[at].split(":")
-        subprocess.run(["cp", "-r", *entries, directory], check=True)
+        for binary in (LEASEWATCH, SHIM):
+            (directory / binary.parent.name).mkdir()
+            shutil.copy(binary, directory / binary.relative_to(BUILD))
+        subprocess.run(["cp", "-r", *files, directory], check=True)
+        subprocess.run(["chmod", "-R", "a+rwX", directory], check=True)
+        yield directory
+
+
+@contextlib.contextmanager
+def readable_by_all(command, parent=None):
+    """A command whose class path, and whose leasewatch if it starts with one, are copies that anyone can read."""
+    words = [str(word) for word in command]
+    at = words.index("-cp") + 1
+    entries = words[at].split(":")
+    with directory_for_nobody(*entries, parent=parent) as directory:
         words[at] = ":".join(str(directory / Path(entry).name) for entry in entries)
-        subprocess.run(["chmod", "-R", "a+rX", directory], check=True)
+        if words[0] == str(LEASEWATCH):
+            words[0] = str(directory / LEASEWATCH.relative_to(BUILD))
         yield words

@@ -1,0 +1,131 @@
+// Each of the table's limits, and one past it.
+
+#include <gtest/gtest.h>
+
+#include "tests/unit/rig.h"
+
+namespace leasewatch::test {
+namespace {
+
+using shim::Catalog;
+
+TEST(Limit, OpenLeases) {
+  Rig rig;
+  const table::RouteId route = rig.route("route");
+  shim::LeaseId last;
+  for (uint32_t open = 0; open < table::kMaxLeases - 1; ++open) last = rig.lease(route);
+  EXPECT_EQ(rig.read().dropped["leases"], 0);
+  const shim::LeaseId unrecorded = rig.lease(route);
+  EXPECT_FALSE(unrecorded);
+  rig.recorder.leases.release(unrecorded, true);
+  Process process = rig.read();
+  EXPECT_EQ(process.dropped["leases"], 1);
+  EXPECT_EQ(process.pools.at(0).leased, table::kMaxLeases - 1);
+
+  rig.recorder.leases.release(last, true);
+  EXPECT_TRUE(rig.lease(route));
+}
+
+TEST(Limit, RoutesFoldIntoOther) {
+  Rig rig;
+  for (uint32_t route = 1; route < Catalog::kNamedRoutes; ++route) rig.route("route" + std::to_string(route), 2);
+  EXPECT_EQ(rig.read().dropped["routes"], 0);
+  rig.lease(rig.route("one too many", 2));
+  rig.lease(rig.route("two too many", 2));
+  EXPECT_EQ(rig.route("route7"), 7);
+  Process process = rig.read();
+  const Route& other = process.pools.at(0).routes.back();
+  EXPECT_EQ(std::tuple(other.name, other.leased, other.limit), std::tuple("other", 2, 0));
+  EXPECT_EQ(process.dropped["routes"], 2);
+}
+
+TEST(Limit, Pools) {
+  Rig rig;
+  for (uint32_t pool = 1; pool < table::kMaxPools; ++pool)
+    ASSERT_NE(rig.recorder.catalog.open_pool("client", rig.stack("make", pool)), 0);
+  const table::PoolId unrecorded = rig.recorder.catalog.open_pool("client", rig.stack("again"));
+  EXPECT_FALSE(rig.lease(rig.recorder.catalog.route(unrecorded, "route")));
+  Process process = rig.read();
+  EXPECT_EQ(std::pair(process.dropped["pools"], process.dropped["leases"]), std::pair(1UL, 1UL));
+}
+
+TEST(Limit, LivePoolsFromOneStackShareARecordAndDeadOnesAreReused) {
+  Rig rig;
+  Catalog& catalog = rig.recorder.catalog;
+  const table::StackId stack = rig.stack("make");
+  for (uint32_t pool = 0; pool < Catalog::kPoolsPerStack + 10; ++pool) catalog.open_pool("client", stack);
+  catalog.forget_pool(3);
+  EXPECT_EQ(catalog.open_pool("client", stack), 3);
+  const Process process = rig.read();
+  ASSERT_EQ(process.pools.size(), Catalog::kPoolsPerStack + 1);
+  EXPECT_EQ(process.pools.back().instances, 10);
+}
+
+TEST(Limit, NameLength) {
+  Rig rig;
+  rig.route(std::string(table::kMaxTextLength + 1, 'x'));
+  EXPECT_EQ(rig.read().pools.at(0).routes.at(0).name, std::string(table::kMaxTextLength, 'x'));
+}
+
+TEST(Limit, StackDepthKeepsTheInnermostFrames) {
+  Rig rig;
+  table::StackId stack = 0;
+  for (uint32_t depth = 1; depth <= table::kMaxStackDepth + 1; ++depth)
+    stack = rig.recorder.stacks.push(stack, "deep", "Deep.java", depth);
+  rig.recorder.catalog.open_pool("client", stack);
+  const Stack read = rig.read().pools.at(0).made_at;
+  EXPECT_EQ(std::pair(read->depth, read->location.line), std::pair(table::kMaxStackDepth, table::kMaxStackDepth + 1));
+}
+
+TEST(Limit, Frames) {
+  Rig rig;
+  table::StackId stack = 0;
+  for (uint32_t frame = 1; frame < table::kMaxFrames; ++frame) stack = rig.recorder.stacks.push(stack, "deep", "", 1);
+  EXPECT_EQ(stack, table::kMaxFrames - 1);
+  EXPECT_EQ(rig.stack("one too many"), 0);
+  EXPECT_EQ(rig.recorder.stacks.push(0, "deep", "", 1), 1);
+  EXPECT_EQ(rig.read().dropped["stacks"], 1);
+}
+
+TEST(Limit, Text) {
+  Rig rig;
+  uint32_t stored = 0;
+  while (rig.stack(std::to_string(stored) + std::string(table::kMaxTextLength, 'x')) != 0) ++stored;
+  EXPECT_EQ(stored, table::kTextBytes / (table::kMaxTextLength + 1) - 1);
+  EXPECT_EQ(rig.read().dropped["stacks"], 1);
+}
+
+TEST(Limit, Sites) {
+  Rig rig;
+  std::vector<table::RouteId> routes(128);
+  for (size_t index = 0; index < routes.size(); ++index) routes[index] = rig.route("route" + std::to_string(index));
+  for (uint32_t site = 0; site < table::kMaxSites; ++site)
+    rig.recorder.inspector.sample(routes[site % 128], {}, rig.stack("call", site / 128));
+  EXPECT_EQ(rig.read().dropped["sites"], 1);
+}
+
+TEST(Limit, SocketsBetweenTwoReads) {
+  Rig rig;
+  const shim::LeaseId lease = rig.lease(rig.route("route"));
+  rig.read();
+  for (uint64_t cookie = 1; cookie <= table::kRecentSockets + 1; ++cookie) rig.recorder.leases.bind(lease, cookie);
+  Process process = rig.read();
+  EXPECT_EQ(process.dropped["socket_routes"], 1);
+  EXPECT_EQ(process.pools.at(0).routes.at(0).new_cookies.size(), table::kRecentSockets);
+}
+
+TEST(Limit, ThreadNameIsCutAndLosesAnyRequestLine) {
+  Rig rig;
+  const table::RouteId route = rig.route("route");
+  for (const std::string& name : {std::string(47, 'x'), std::string("dw-23 - GET /users/7?token=secret"),
+                                  std::string("to https://user:secret@host")}) {
+    rig.recorder.inspector.describe(rig.lease(route), 0, name);
+  }
+  const std::vector<Lease> holders = rig.read().pools.at(0).routes.at(0).holders;
+  EXPECT_EQ(holders.at(0).thread_name, std::string(46, 'x'));
+  EXPECT_EQ(holders.at(1).thread_name, "dw-23 - GET");
+  EXPECT_EQ(holders.at(2).thread_name, "to https");
+}
+
+}  // namespace
+}  // namespace leasewatch::test

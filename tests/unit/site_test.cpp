@@ -1,0 +1,43 @@
+#include <gtest/gtest.h>
+
+#include <ranges>
+
+#include "agent/snapshot/stack.h"
+
+namespace leasewatch {
+namespace {
+
+// Innermost frame first.
+std::string site_among(const std::vector<std::string>& functions, const std::vector<std::string>& skipped = {}) {
+  Stack stack;
+  for (const std::string& function : std::views::reverse(functions)) {
+    const std::string name = original_name(function);
+    stack = push_frame(stack, {name}, owner_of(name, skipped));
+  }
+  return site_of(stack) != nullptr ? site_of(stack)->location.function : "none";
+}
+
+TEST(Site, IsTheInnermostFrameOfTheApplication) {
+  EXPECT_EQ(site_among({"org.apache.http.Pool.lease", "jdk.proxy2.$Proxy9.get", "com.amazonaws.S3.get",
+                        "com.shop.Files.read", "com.shop.Main.main"}),
+            "com.shop.Files.read");
+}
+
+TEST(Site, SkipsThePackagesThatItIsTold) {
+  EXPECT_EQ(site_among({"com.shop.http.Wrapper.get", "com.shop.Files.read"}, {"com.shop.http."}),
+            "com.shop.Files.read");
+}
+
+TEST(Site, IsTheOutermostLibraryFrameWhereThereIsNoApplication) {
+  EXPECT_EQ(site_among({"org.apache.http.Pool.lease", "com.amazonaws.Transfer.call", "java.lang.Thread.run"}),
+            "com.amazonaws.Transfer.call");
+  EXPECT_EQ(site_among({"java.lang.Thread.run"}), "none");
+}
+
+TEST(Site, HasTheNameThatItsAuthorGaveIt) {
+  EXPECT_EQ(site_among({"com.shop.Files.read$original$Xy12"}), "com.shop.Files.read");
+  EXPECT_EQ(site_among({"com.shop.Files.$sw$original$read$a1b2"}), "com.shop.Files.read");
+}
+
+}  // namespace
+}  // namespace leasewatch
