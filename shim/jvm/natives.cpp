@@ -107,6 +107,10 @@ auto catalog_natives() {
              }),
       native("closePool", "(II)V", [](Env, jclass, Id pool, Id stack) { recorder->catalog.close_pool(pool, stack); }),
       native("forgetPool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.forget_pool(pool); }),
+      native("addUnseen", "([B[B)V",
+             [](Env jni, jclass, jbyteArray client, jbyteArray reason) {
+               recorder->catalog.add_unseen(Text(jni, client), Text(jni, reason));
+             }),
       native("route", "(I[BI)I",
              [](Env jni, jclass, Id pool, jbyteArray name, Id key) {
                return recorder->catalog.route(pool, Text(jni, name), key);

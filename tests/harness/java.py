@@ -100,3 +100,34 @@ def incidents_on(family, *coordinates):
 HTTPCLIENT4_JAR = "org.apache.httpcomponents:httpclient:4.5.14"
 HTTPCLIENT4 = incidents_on("httpclient4", HTTPCLIENT4_JAR)
 HTTPCLIENT4_ONLY = Programs(("httpclient4_only",), (HTTPCLIENT4_JAR,))
+
+
+def httpclient4(version):
+    return incidents_on("httpclient4", f"org.apache.httpcomponents:httpclient:{version}")
+
+
+def httpclient42(version):
+    return incidents_on("httpclient42", f"org.apache.httpcomponents:httpclient:{version}")
+
+
+def httpclient5(version, family="httpclient5"):
+    return incidents_on(family, f"org.apache.httpcomponents.client5:httpclient5:{version}")
+
+
+def httpclient5_async(version):
+    return httpclient5(version, "httpclient5_async")
+
+
+def httpasyncclient4(version):
+    return incidents_on("httpasyncclient4", f"org.apache.httpcomponents:httpasyncclient:{version}")
+
+
+def hikaricp(version, driver="com.h2database:h2:2.2.224"):
+    return Programs(("hikaricp",), (f"com.zaxxer:HikariCP:{version}", driver))
+
+
+HTTPCLIENT42 = httpclient42("4.5.14")
+HTTPCLIENT5 = httpclient5("5.7")
+HTTPCLIENT5_ASYNC = httpclient5_async("5.7")
+HTTPASYNCCLIENT4 = httpasyncclient4("4.1.5")
+HIKARICP = hikaricp("7.1.0")

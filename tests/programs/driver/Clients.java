@@ -12,6 +12,7 @@ public final class Clients {
   /** A client of the family under test, whose pool the stage's checkpoints then count. */
   public static Http open(Stage stage, Config config) throws Exception {
     config.tls = stage.tls();
+    config.proxyPort = stage.number("proxy", 0);
     Http http = Family.open(config, stage);
     KEPT.add(http);
     stage.observe(http::stats, http::isWaitTimeout);

@@ -11,6 +11,8 @@ public final class Config {
   public int readTimeoutMs = 20_000;
   public int validateAfterMs = 2000;
   public boolean evictor;
+  /** Of a proxy on loopback, or 0. */
+  public int proxyPort;
   public SSLContext tls;
 
   public Config limits(int newPerRoute, int newTotal) {

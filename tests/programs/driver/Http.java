@@ -15,7 +15,9 @@ public interface Http extends Closeable {
     return get(url, 0);
   }
 
-  Reply post(String url, Upload body) throws IOException;
+  default Reply post(String url, Upload body) throws IOException {
+    throw new UnsupportedOperationException("this family cannot stream an upload");
+  }
 
   /** The pool's own count of leased, waiting and idle. */
   int[] stats();

@@ -1,9 +1,9 @@
 package driver;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.concurrent.TimeUnit;
+import org.apache.http.HttpHost;
 import org.apache.http.client.config.RequestConfig;
 import org.apache.http.client.methods.CloseableHttpResponse;
 import org.apache.http.client.methods.HttpGet;
@@ -47,6 +47,7 @@ public final class Family implements Http {
                    .setConnectionRequestTimeout(unsetIfZero(config.leaseTimeoutMs))
                    .setConnectTimeout(unsetIfZero(config.connectTimeoutMs))
                    .setSocketTimeout(unsetIfZero(config.readTimeoutMs))
+                   .setProxy(config.proxyPort == 0 ? null : new HttpHost("127.0.0.1", config.proxyPort))
                    .build();
     client = HttpClients.custom().setConnectionManager(manager).setDefaultRequestConfig(timeouts).build();
     if (config.evictor)
@@ -74,27 +75,8 @@ public final class Family implements Http {
 
   private Reply execute(HttpRequestBase request) throws IOException {
     CloseableHttpResponse response = client.execute(request);
-    return new Reply() {
-      @Override
-      public int status() {
-        return response.getStatusLine().getStatusCode();
-      }
-
-      @Override
-      public InputStream body() throws IOException {
-        return response.getEntity().getContent();
-      }
-
-      @Override
-      public void abort() {
-        request.abort();
-      }
-
-      @Override
-      public void close() throws IOException {
-        response.close();
-      }
-    };
+    return Replies.of(
+        response.getStatusLine().getStatusCode(), () -> response.getEntity().getContent(), request::abort, response);
   }
 
   @Override

@@ -2,35 +2,45 @@ package leasewatch.clients;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.locks.ReentrantLock;
 import leasewatch.pool.Client;
 import leasewatch.pool.FieldPath;
 
 /** What Apache's clients share: HttpCore's pool, routes and buffers. */
 abstract class ApacheClient extends Client {
-  private static final FieldPath DEFAULT_PER_ROUTE = new FieldPath("pool.defaultMaxPerRoute");
-  private static final FieldPath PER_ROUTE = new FieldPath("pool.maxPerRoute");
-  private static final FieldPath TOTAL = new FieldPath("pool.maxTotal");
-  private static final FieldPath LOCK = new FieldPath("pool.lock");
-  private static final FieldPath LEASED = new FieldPath("pool.leased");
-  private static final FieldPath PENDING = new FieldPath("pool.pending|pendingRequests");
+  private static final FieldPath POOL = new FieldPath("pool");
+  private static final FieldPath DEFAULT_PER_ROUTE = new FieldPath("defaultMaxPerRoute");
+  private static final FieldPath PER_ROUTE = new FieldPath("maxPerRoute");
+  private static final FieldPath TOTAL = new FieldPath("maxTotal");
+  private static final FieldPath LOCK = new FieldPath("lock");
+  private static final FieldPath LEASED = new FieldPath("leased");
+  /** The lax pool of HttpCore 5 keeps limits and leases in a pool per route. */
+  private static final FieldPath ROUTE_POOLS = new FieldPath("routeToPool");
+  private static final FieldPath ROUTE_POOL_LIMIT = new FieldPath("max");
+  private static final FieldPath PENDING = new FieldPath("leasingRequests|pendingRequests|pending");
   private static final FieldPath PENDING_ROUTE = new FieldPath("val$route|route");
+  private static final FieldPath PENDING_ENDED = new FieldPath("future.completed");
   private static final FieldPath REQUESTS = new FieldPath("connMetrics.requestCount");
   private static final FieldPath RESPONSES = new FieldPath("connMetrics.responseCount");
   private static final FieldPath CREATED = new FieldPath("created");
   private static final FieldPath UPDATED = new FieldPath("updated");
   private static final FieldPath ROUTE = new FieldPath("route");
-  private static final FieldPath SOCKET = new FieldPath("socketHolder.value");
-  private static final FieldPath OLDER_SOCKET = new FieldPath("socket");
   private static final FieldPath IN_BUFFER = new FieldPath("inBuffer|inbuffer");
   private static final FieldPath TRANSFERRED = new FieldPath("metrics.bytesTransferred");
   private static final FieldPath BUFFER_END = new FieldPath("bufferLen|bufferlen");
   private static final FieldPath BUFFER_POSITION = new FieldPath("bufferPos|bufferpos");
 
-  ApacheClient(String name) {
+  private final int defaultRouteLimit;
+  private final int defaultPoolLimit;
+
+  ApacheClient(String name, int defaultRouteLimit, int defaultPoolLimit) {
     super(name);
+    this.defaultRouteLimit = defaultRouteLimit;
+    this.defaultPoolLimit = defaultPoolLimit;
   }
 
   abstract Object connectionOf(Object entry) throws Exception;
@@ -42,58 +52,79 @@ abstract class ApacheClient extends Client {
 
   @Override
   protected int routeLimit(Object manager, Object route) throws Exception {
-    Map<?, ?> limits = (Map<?, ?>) PER_ROUTE.get(manager);
-    Object limit = limits == null ? null : limits.get(route);
-    return limit != null ? (Integer) limit : DEFAULT_PER_ROUTE.getInt(manager, 0);
+    Object pool = poolOf(manager);
+    Map<?, ?> limits = (Map<?, ?>) PER_ROUTE.get(pool);
+    Object limit = limits != null ? limits.get(route) : ROUTE_POOL_LIMIT.get(routePools(pool).get(route));
+    return limit != null ? (Integer) limit : DEFAULT_PER_ROUTE.getInt(pool, 0);
+  }
+
+  /** The pool that keeps the books, which one that shares HTTP/2 connections may wrap. */
+  private static Object poolOf(Object manager) throws Exception {
+    return POOL.getOrSelf(POOL.get(manager));
+  }
+
+  private static Map<?, ?> routePools(Object pool) throws Exception {
+    Object pools = ROUTE_POOLS.get(pool);
+    return pools instanceof ConcurrentMap ? (Map < ?, ? >) pools : Collections.emptyMap();
   }
 
   @Override
   protected int poolLimit(Object manager) throws Exception {
-    return TOTAL.getInt(manager, 0);
+    return TOTAL.getInt(poolOf(manager), 0);
+  }
+
+  @Override
+  protected boolean isDefaultLimit(int routeLimit, int poolLimit) {
+    return routeLimit == defaultRouteLimit && (poolLimit == defaultPoolLimit || poolLimit == 0);
   }
 
   @Override
   protected Collection<?> leasedEntries(Object manager) throws Exception {
-    return isChanging(manager) ? null : (Collection<?>) LEASED.get(manager);
+    Object pool = poolOf(manager);
+    if (routePools(pool).isEmpty())
+      return isChanging(pool) ? null : (Collection<?>) LEASED.get(pool);
+    Collection<Object> leased = new ArrayList<>();
+    for (Object routePool : routePools(pool).values()) leased.addAll(((Map<?, ?>) LEASED.get(routePool)).keySet());
+    return leased;
   }
 
   @Override
   protected List<Object> waitingRoutes(Object manager) throws Exception {
-    Collection<?> pending = isChanging(manager) ? null : (Collection<?>) PENDING.get(manager);
+    Object pool = poolOf(manager);
+    Collection<?> pending = isChanging(pool) ? null : (Collection<?>) PENDING.get(pool);
     if (pending == null)
       return null;
     List<Object> routes = new ArrayList<>();
-    for (Object request : pending) routes.add(PENDING_ROUTE.get(request));
+    for (Object request : pending) {
+      // Some pools leave a request that has timed out in the queue until the next release.
+      if (!Boolean.TRUE.equals(PENDING_ENDED.get(request)))
+        routes.add(PENDING_ROUTE.get(request));
+    }
     return routes;
   }
 
   /** Whoever holds the lock may be in the middle of a grant or a release. */
-  private static boolean isChanging(Object manager) throws IllegalAccessException {
-    Object lock = LOCK.get(manager);
+  private static boolean isChanging(Object pool) throws IllegalAccessException {
+    Object lock = LOCK.get(pool);
     return lock instanceof ReentrantLock && ((ReentrantLock) lock).isLocked();
   }
 
   @Override
   protected boolean isInExchange(Object entry) throws Exception {
-    Number requests = (Number) REQUESTS.get(connectionOf(entry));
-    return requests != null && requests.longValue() > ((Number) RESPONSES.get(connectionOf(entry))).longValue();
+    Object connection = connectionOf(entry);
+    return REQUESTS.getLong(connection, 0) > RESPONSES.getLong(connection, 0);
   }
 
   @Override
   protected boolean mayHaveMovedSince(Object entry, long wallMillis) throws Exception {
-    return Math.max(CREATED.getLong(entry, Long.MAX_VALUE), UPDATED.getLong(entry, Long.MAX_VALUE)) >= wallMillis;
+    // An entry of HttpCore 5 has neither time while it has no connection.
+    long moved = Math.max(CREATED.getLong(entry, Long.MAX_VALUE), UPDATED.getLong(entry, Long.MAX_VALUE));
+    return moved == 0 || moved >= wallMillis;
   }
 
   @Override
   protected Object routeOf(Object entry) throws Exception {
     return ROUTE.get(entry);
-  }
-
-  @Override
-  protected Object socketOf(Object entry) throws Exception {
-    Object connection = connectionOf(entry);
-    Object socket = SOCKET.get(connection);
-    return socket != null ? socket : OLDER_SOCKET.get(connection);
   }
 
   @Override

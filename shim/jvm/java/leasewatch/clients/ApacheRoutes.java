@@ -12,6 +12,7 @@ final class ApacheRoutes {
   private static final FieldPath TARGET = new FieldPath("targetHost");
   private static final FieldPath PROXIES = new FieldPath("proxyChain");
   private static final FieldPath LOCAL_ADDRESS = new FieldPath("localAddress");
+  private static final FieldPath UNIX_SOCKET = new FieldPath("unixDomainSocket");
   private static final FieldPath TUNNELLED = new FieldPath("tunnelled");
   private static final FieldPath SCHEME = new FieldPath("schemeName");
   private static final FieldPath HOST = new FieldPath("host");
@@ -27,6 +28,9 @@ final class ApacheRoutes {
     InetAddress local = (InetAddress) LOCAL_ADDRESS.get(route);
     if (local != null)
       name.append(" from ").append(local.getHostAddress());
+    Object unixSocket = UNIX_SOCKET.get(route);
+    if (unixSocket != null)
+      name.append(" via unix:").append(unixSocket);
     return name.toString();
   }
 

@@ -13,7 +13,8 @@ import leasewatch.weave.Weaver;
 public final class Clients {
   /** By the end of the pool's class name. */
   private static final Map<String, Client> POOL_CLASSES = new HashMap<>();
-  public static final List<Recipe> RECIPES = recipesOf(new HttpClient4());
+  public static final List<Recipe> RECIPES = recipesOf(new HttpClient4(), new HttpClient42(), new HttpClient5(),
+      new HttpClient5Async(), new HttpAsyncClient4(), new HikariCp());
 
   private Clients() {}
 

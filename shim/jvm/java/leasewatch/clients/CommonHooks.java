@@ -1,8 +1,12 @@
 package leasewatch.clients;
 
+import java.util.Optional;
 import leasewatch.pool.Client;
+import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
+import leasewatch.pool.Recorder;
+import leasewatch.pool.Timeouts;
 
 /** Hooks that mean the same in every client. */
 final class CommonHooks {
@@ -11,7 +15,19 @@ final class CommonHooks {
   /** The lease for which this thread is opening a connection. */
   private static final ThreadLocal<Lease> CONNECTING = new ThreadLocal<>();
 
+  private static final FieldPath METHOD = new FieldPath("method");
+  static final FieldPath STATUS = new FieldPath("code");
+
   private CommonHooks() {}
+
+  static void blame(Lease lease, int reason) {
+    if (lease != null)
+      lease.blame(reason);
+  }
+
+  static Lease connecting() {
+    return CONNECTING.get();
+  }
 
   static LeasewatchHook poolCreated(final Client client) {
     return new LeasewatchHook() {
@@ -41,10 +57,12 @@ final class CommonHooks {
   /** Before a call that takes an entry and whether it can be reused. */
   static final LeasewatchHook RELEASE = new LeasewatchHook() {
     @Override
-    protected Object onEnter(Object self, Object entry, Object b, Object c, long reusable) {
+    protected Object onEnter(Object manager, Object entry, Object b, Object c, long reusable) {
       Lease lease = Lease.on(entry);
-      if (lease == null)
+      if (lease == null) {
+        Pool.releasedUnknown(manager);
         return null;
+      }
       Integer reason = reusable != 0 ? null : DISCARD_REASON.get();
       lease.release(reusable != 0, reason == null ? 0 : reason);
       return null;
@@ -62,18 +80,34 @@ final class CommonHooks {
     }
   };
 
-  /** After a call that says whether to try again. */
+  /** Before Socket.connect(), for a client that binds its socket before that has a descriptor. */
+  static final LeasewatchHook SOCKET_CONNECT = new LeasewatchHook() {
+    @Override
+    protected Object onEnter(Object self, Object address, Object b, Object c, long timeout) throws Exception {
+      Lease lease = CONNECTING.get();
+      if (lease != null) {
+        lease.connecting(Timeouts.zeroIsUnlimited(timeout));
+        lease.rebind();
+      }
+      return null;
+    }
+  };
+
+  static final LeasewatchHook ABORTING = discardsBecause(Recorder.ABORTED);
+  static final LeasewatchHook READ_FAILING = discardsBecause(Recorder.IO_ERROR);
+
+  /** After a call that says whether to try again: with a boolean, or with the delay if there is one. */
   static final LeasewatchHook RETRY = new LeasewatchHook() {
     @Override
-    protected Object onEnter(Object self, Object a, Object b, Object c, long again) {
-      if (again != 0)
+    protected Object onEnter(Object self, Object delay, Object b, Object c, long again) {
+      if (again != 0 || delay instanceof Optional && ((Optional<?>) delay).isPresent())
         Lease.retrying();
       return null;
     }
   };
 
   /** Around a method whose releases have this reason. The outermost such method wins. */
-  static LeasewatchHook discardsBecause(final Integer reason) {
+  private static LeasewatchHook discardsBecause(final Integer reason) {
     return new LeasewatchHook() {
       @Override
       protected Object onEnter(Object self, Object a, Object b, Object c, long n) {
@@ -105,6 +139,24 @@ final class CommonHooks {
     }
   }
 
+  /** Around the method that sends a request and returns the head of its response. */
+  abstract static class Exchange extends Step {
+    static Lease begin(Lease lease, Object request) throws Exception {
+      if (lease == null)
+        return null;
+      if (lease.isEstablishing() && !"CONNECT".equals(METHOD.get(request)))
+        lease.connected();
+      lease.sending();
+      return lease;
+    }
+
+    @Override
+    protected void onReturn(Object lease, Object self, Object response) throws Exception {
+      if (lease != null)
+        ((Lease) lease).responded(STATUS.getInt(response, 0));
+    }
+  }
+
   /** Around the method that opens a connection. */
   abstract static class Connect extends Step {
     static Lease begin(Lease lease, int timeoutMs) {
@@ -115,8 +167,10 @@ final class CommonHooks {
       return lease;
     }
 
-    /** Whether a tunnel and its handshake are still to come. */
-    abstract boolean goesOn(Lease lease) throws Exception;
+    /** Whether more is to come, such as a tunnel and its handshake. */
+    boolean goesOn(Lease lease) throws Exception {
+      return ApacheRoutes.isTunnelled(lease.routeKey());
+    }
 
     @Override
     protected void onReturn(Object lease, Object self, Object result) throws Exception {

@@ -12,22 +12,26 @@ import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
 /** Apache HttpClient 4.3 to 4.5. */
-final class HttpClient4 extends ApacheClient {
+class HttpClient4 extends ApacheClient {
   private static final String MANAGER = "/impl/conn/PoolingHttpClientConnectionManager";
   private static final FieldPath FUTURE_ROUTE = new FieldPath("val$route");
   private static final FieldPath ENTRY = new FieldPath("poolEntry");
   private static final FieldPath PROXIED_ENTRY = new FieldPath("h.poolEntry");
   private static final FieldPath CONNECTION = new FieldPath("conn");
   private static final FieldPath HOLDER_HANDLE = new FieldPath("managedConn");
-  private static final FieldPath STATUS = new FieldPath("code");
+  private static final FieldPath SOCKET = new FieldPath("socketHolder.value");
+  private static final FieldPath OLDER_SOCKET = new FieldPath("socket");
 
   HttpClient4() {
-    super("httpclient");
+    this("httpclient");
+  }
+
+  HttpClient4(String name) {
+    super(name, 2, 20);
   }
 
   @Override
   public List<Recipe> recipes() {
-    LeasewatchHook aborted = CommonHooks.discardsBecause(Recorder.ABORTED);
     return Arrays.asList(Recipe.pool(name, MANAGER)
                              .constructed(CommonHooks.poolCreated(this))
                              .around("requestConnection(HttpRoute,Object)", CommonHooks.REFUSED)
@@ -43,10 +47,10 @@ final class HttpClient4 extends ApacheClient {
             .around("execute(HttpRequest,HttpClientConnection,HttpContext)", new Exchange()),
         Recipe.helper("/impl/execchain/ConnectionHolder")
             .around("markNonReusable()", new NotReusable())
-            .around("cancel()", aborted),
+            .around("cancel()", CommonHooks.ABORTING),
         Recipe.helper("/conn/EofSensorInputStream")
-            .around("abortConnection()", aborted)
-            .around("checkAbort()", CommonHooks.discardsBecause(Recorder.IO_ERROR)),
+            .around("abortConnection()", CommonHooks.ABORTING)
+            .around("checkAbort()", CommonHooks.READ_FAILING),
         Recipe.helper("/impl/execchain/RetryExec")
             .afterCall(null, "retryRequest(IOException,int,HttpContext)", CommonHooks.RETRY),
         Recipe.helper("/impl/execchain/ServiceUnavailableRetryExec")
@@ -59,13 +63,15 @@ final class HttpClient4 extends ApacheClient {
   }
 
   @Override
-  protected boolean isDefaultLimit(int routeLimit, int poolLimit) {
-    return routeLimit == 2 && poolLimit == 20;
+  Object connectionOf(Object entry) throws Exception {
+    return CONNECTION.get(entry);
   }
 
   @Override
-  Object connectionOf(Object entry) throws Exception {
-    return CONNECTION.get(entry);
+  protected Object socketOf(Object entry) throws Exception {
+    Object connection = connectionOf(entry);
+    Object socket = SOCKET.get(connection);
+    return socket != null ? socket : OLDER_SOCKET.get(connection);
   }
 
   @Override
@@ -83,16 +89,16 @@ final class HttpClient4 extends ApacheClient {
     return (handle instanceof Proxy ? PROXIED_ENTRY : ENTRY).get(handle);
   }
 
-  private static Lease leaseOf(Object handle) throws Exception {
+  static Lease leaseOf(Object handle) throws Exception {
     return Lease.on(entryOf(handle));
   }
 
-  private final class Wait extends LeasewatchHook {
+  final class Wait extends LeasewatchHook {
     @Override
     protected Object onEnter(Object manager, Object future, Object unit, Object c, long timeout) throws Exception {
-      long millis = timeout <= 0 ? 0 : Math.max(((TimeUnit) unit).toMillis(timeout), 1);
       Pool pool = Pool.of(HttpClient4.this, manager);
-      return Lease.waiting(pool.route(manager, FUTURE_ROUTE.get(future)), Timeouts.zeroIsUnlimited(millis));
+      return Lease.waiting(
+          pool.route(manager, FUTURE_ROUTE.get(future)), Timeouts.zeroIsUnlimited(timeout, (TimeUnit) unit));
     }
 
     @Override
@@ -113,11 +119,6 @@ final class HttpClient4 extends ApacheClient {
     protected Object onEnter(Object manager, Object handle, Object route, Object c, long timeout) throws Exception {
       return begin(leaseOf(handle), Timeouts.zeroIsUnlimited(timeout));
     }
-
-    @Override
-    boolean goesOn(Lease lease) throws Exception {
-      return ApacheRoutes.isTunnelled(lease.routeKey());
-    }
   }
 
   private static final class Upgrade extends CommonHooks.Step {
@@ -137,28 +138,17 @@ final class HttpClient4 extends ApacheClient {
     }
   }
 
-  private static final class Exchange extends CommonHooks.Step {
+  private static final class Exchange extends CommonHooks.Exchange {
     @Override
     protected Object onEnter(Object executor, Object request, Object handle, Object c, long n) throws Exception {
-      Lease lease = leaseOf(handle);
-      if (lease != null)
-        lease.sending();
-      return lease;
-    }
-
-    @Override
-    protected void onReturn(Object lease, Object executor, Object response) throws Exception {
-      if (lease != null)
-        ((Lease) lease).responded(STATUS.getInt(response, 0));
+      return begin(leaseOf(handle), request);
     }
   }
 
   private static final class NotReusable extends LeasewatchHook {
     @Override
     protected Object onEnter(Object holder, Object a, Object b, Object c, long n) throws Exception {
-      Lease lease = leaseOf(HOLDER_HANDLE.get(holder));
-      if (lease != null)
-        lease.blame(Recorder.SERVER_CLOSE);
+      CommonHooks.blame(leaseOf(HOLDER_HANDLE.get(holder)), Recorder.SERVER_CLOSE);
       return null;
     }
   }

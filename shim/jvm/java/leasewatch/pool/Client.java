@@ -49,7 +49,10 @@ public abstract class Client {
   /** The java.net.Socket or SocketChannel of an entry, or null. */
   protected abstract Object socketOf(Object entry) throws Exception;
 
-  /** Bytes that the caller has taken from the entry's connection, not counting those that wait in a buffer. */
+  /**
+   * Bytes that the caller has taken from the entry's connection, not counting those that wait in a buffer. An
+   * asynchronous client may give any number that changes when data moves.
+   */
   protected abstract long bytesConsumed(Object entry) throws Exception;
 
   // For leases that began before an attach. Without these they are still listed, but never proven leaked.
@@ -78,6 +81,21 @@ public abstract class Client {
     return true;
   }
 
+  /** What the holder of an entry is doing, given what its socket shows. */
+  protected int activity(Object entry, int ofSocket) throws Exception {
+    return ofSocket;
+  }
+
+  /** False where the pool may rightly count an entry as leased for seconds before it hands that entry out. */
+  protected boolean handsOutAtOnce() {
+    return true;
+  }
+
+  /** The idle entries of a pool that opens connections by itself. Null if every entry begins with a lease. */
+  protected Collection<?> idleEntries(Object manager) throws Exception {
+    return null;
+  }
+
   final String title(Class<?> manager) {
     return titles.get(manager);
   }
@@ -86,17 +104,20 @@ public abstract class Client {
   protected static String property(Class<?> manager, String suffix, String resource, String key) {
     for (Class<?> type = manager; type != null; type = type.getSuperclass()) {
       String path = '/' + type.getName().replace('.', '/');
-      if (!path.endsWith(suffix))
-        continue;
-      try (InputStream in = type.getResourceAsStream(path.substring(0, path.length() - suffix.length()) + resource)) {
-        Properties properties = new Properties();
-        if (in != null)
-          properties.load(in);
-        return properties.getProperty(key);
-      } catch (IOException | RuntimeException unreadable) {
-        return null;
-      }
+      if (path.endsWith(suffix))
+        return property(type, path.substring(0, path.length() - suffix.length()) + resource, key);
     }
     return null;
+  }
+
+  protected static String property(Class<?> type, String resource, String key) {
+    try (InputStream in = type.getResourceAsStream(resource)) {
+      Properties properties = new Properties();
+      if (in != null)
+        properties.load(in);
+      return properties.getProperty(key);
+    } catch (IOException | RuntimeException unreadable) {
+      return null;
+    }
   }
 }

@@ -8,6 +8,8 @@ final class Connection extends WeakMap.Entry {
   /** Of its open lease, or 0. A number, because storing a new object in an old one costs the collector work. */
   int slot;
   long receipt;
+  /** Requests that use it beside the one whose lease is open. Guarded by this object. */
+  int sharers;
   volatile SocketProbe socket;
   /** It has a socket that cannot be looked into. */
   volatile boolean opaque;
@@ -49,11 +51,10 @@ final class Connection extends WeakMap.Entry {
     return probe == null ? 0 : probe.cookie;
   }
 
-  int activity() throws IllegalAccessException {
+  int activity() throws Exception {
     SocketProbe probe = socket;
-    if (probe != null)
-      return probe.activity();
-    return opaque ? Recorder.UNKNOWN : Recorder.IDLE;
+    int withoutProbe = opaque ? Recorder.UNKNOWN : Recorder.IDLE;
+    return route.pool.client.activity(get(), probe != null ? probe.activity() : withoutProbe);
   }
 
   boolean isOpen() throws IllegalAccessException {

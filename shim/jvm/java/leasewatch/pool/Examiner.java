@@ -39,10 +39,10 @@ public final class Examiner implements Runnable {
     for (Reference<?> watch; (watch = Lease.HandleWatch.COLLECTED.poll()) != null;) {
       ((Lease.HandleWatch) watch).lease.handleCollected = true;
     }
+    Submission.giveUpCollected();
     for (Pool dropped; (dropped = Pool.ALL.pollCollected()) != null;) {
       dropped.dropped = true;
-      if (!dropped.closed)
-        dropped.orphanLeases();
+      dropped.orphanLeases();
       Recorder.forgetPool(dropped.id);
     }
 
@@ -98,7 +98,7 @@ public final class Examiner implements Runnable {
     }
     if (lease.handleCollected)
       settle(lease, entry);
-    return Recorder.observe(lease.id, connection.activity(), lease.consumed, consumed);
+    return Recorder.observe(lease.id, lease.activity(), lease.consumed, consumed);
   }
 
   /** Nothing can return this lease any more. It is a leak if the pool agrees that it is out. */

@@ -63,10 +63,16 @@ public final class FieldPath {
     return value == null ? root : value;
   }
 
+  /** The field may be a plain number in some versions and an atomic one in others. */
   public long getLong(Object root, long missing) throws IllegalAccessException {
     Object owner = owner(root);
     Field field = last.in(owner);
-    return field == null ? missing : field.getLong(owner);
+    if (field == null)
+      return missing;
+    if (field.getType().isPrimitive())
+      return field.getLong(owner);
+    Object value = field.get(owner);
+    return value instanceof Number ? ((Number) value).longValue() : missing;
   }
 
   public int getInt(Object root, int missing) throws IllegalAccessException {

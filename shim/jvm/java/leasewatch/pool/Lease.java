@@ -31,6 +31,9 @@ public final class Lease {
   /** The connection's count of consumed bytes when the response came; negative if not taken. */
   long consumedAtResponse = -1;
   boolean establishing;
+  /** Its later events come on other threads, whose stacks are not its own. */
+  private boolean asynchronous;
+  private boolean sent;
 
   // The ticker's own.
   boolean handleCollected;
@@ -55,10 +58,23 @@ public final class Lease {
 
   /** Null if the recorder has no room. */
   public static Lease waiting(Route route, int timeoutMs) {
+    return start(route, timeoutMs, Thread.currentThread().getId());
+  }
+
+  /** A wait in which no thread blocks. Submission.take() finds it again by its callback. */
+  public static void submitted(Route route, int timeoutMs, Object callback) {
+    Lease lease = start(route, timeoutMs, 0);
+    if (lease == null)
+      return;
+    lease.asynchronous = true;
+    Submission.add(callback, lease);
+  }
+
+  private static Lease start(Route route, int timeoutMs, long thread) {
     Pool pool = route.pool;
     if (!pool.busy)
       pool.busy = true;
-    long id = Recorder.startWait(route.id, timeoutMs, Thread.currentThread().getId());
+    long id = Recorder.startWait(route.id, timeoutMs, thread);
     if ((int) id == 0)
       return null;
     Lease lease = null;
@@ -81,6 +97,8 @@ public final class Lease {
   }
 
   private void captureStack() {
+    if (asynchronous)
+      return;
     try {
       long start = System.nanoTime();
       trace = new Throwable();
@@ -118,6 +136,35 @@ public final class Lease {
     }
   }
 
+  /** For a pool that gives one entry to several requests at once. The slot is shown once, under the newest. */
+  public void grantedShared(Object entry) throws Exception {
+    Connection shared = Connection.of(entry, route);
+    synchronized (shared) {
+      Lease earlier = shared.lease();
+      if (earlier != null) {
+        earlier.release(true, 0);
+        shared.sharers++;
+      }
+      granted(entry, null);
+    }
+  }
+
+  /** False if the entry has no lease. */
+  public static boolean releaseShared(Object entry, boolean reusable) {
+    Connection shared = Connection.ALL.get(entry);
+    if (shared == null)
+      return false;
+    synchronized (shared) {
+      Lease lease = shared.lease();
+      if (shared.sharers > 0) {
+        shared.sharers--;
+      } else if (lease != null) {
+        lease.release(reusable, 0);
+      }
+      return lease != null;
+    }
+  }
+
   /** The client's own key for the route. */
   public Object routeKey() throws Exception {
     return route.pool.client.routeOf(connection.get());
@@ -135,17 +182,35 @@ public final class Lease {
     Recorder.bind(id, connection.cookie());
   }
 
-  public void connected() {
-    if (establishing)
-      Recorder.connected(id);
+  /** Takes the socket that the entry has now. */
+  public void rebind() throws Exception {
+    bind(route.pool.client.socketOf(connection.get()));
+  }
+
+  public boolean isEstablishing() {
+    return establishing;
+  }
+
+  public void connected() throws Exception {
+    if (!establishing)
+      return;
     establishing = false;
+    Recorder.connected(id);
+    if (connection.socket == null)
+      rebind();
   }
 
   /** A request that sets up a tunnel is part of connecting, and is not recorded. */
   public void sending() throws IllegalAccessException {
     SocketProbe socket = connection.socket;
-    if (!establishing)
-      Recorder.sending(id, socket == null ? Recorder.TIMEOUT_UNKNOWN : socket.readTimeout());
+    sending(socket == null ? Recorder.TIMEOUT_UNKNOWN : socket.readTimeout());
+  }
+
+  public void sending(int readTimeoutMs) {
+    if (establishing)
+      return;
+    sent = true;
+    Recorder.sending(id, readTimeoutMs);
   }
 
   public void responded(int status) throws Exception {
@@ -153,7 +218,7 @@ public final class Lease {
       return;
     if (Recorder.responded(id, status))
       captureStack();
-    if (threadName != null)
+    if (threadName != null && !asynchronous)
       consumedAtResponse = route.pool.client.bytesConsumed(connection.get());
     if (status >= 400)
       troubled();
@@ -179,6 +244,17 @@ public final class Lease {
       Samples.offer(route.id, receipt, trace);
   }
 
+  /** The pool has closed an entry, whether or not it was leased. */
+  public static void entryClosed(Object entry) {
+    Connection connection = Connection.ALL.get(entry);
+    Lease lease = connection == null ? null : connection.lease();
+    if (lease != null) {
+      lease.release(false, 0);
+    } else if (connection != null) {
+      Connection.ALL.remove(connection);
+    }
+  }
+
   private void troubled() {
     TROUBLED_ROUTE.set(route.id);
   }
@@ -189,10 +265,21 @@ public final class Lease {
       Recorder.countRetry(route);
   }
 
-  void orphan() throws IllegalAccessException {
-    Connection held = connection;
-    if (held != null)
-      Recorder.orphan(id, held.activity());
+  /** A reactor listens to its connections whether or not a request is under way. */
+  int activity() throws Exception {
+    return asynchronous && !sent ? Recorder.UNKNOWN : connection.activity();
+  }
+
+  /** A lease that may be in use is left open while its pool exists, to be returned or proven lost. */
+  void orphan(boolean poolGone) throws Exception {
+    if (connection == null)
+      return;
+    int activity = activity();
+    if (activity != Recorder.UNKNOWN || settled || poolGone && !asynchronous) {
+      Recorder.orphan(id, activity);
+    } else if (poolGone) {
+      writeOff();
+    }
   }
 
   void writeOff() {

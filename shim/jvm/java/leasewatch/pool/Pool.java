@@ -11,7 +11,9 @@ public final class Pool extends WeakMap.Entry {
   final Client client;
   final int id;
   final WeakMap<Route> routes = new WeakMap<>(false);
+  private final boolean seenFromStart;
   volatile boolean closed;
+  private boolean hasRoutes;
   /** Whether it has had callers since the last tick. */
   boolean busy;
 
@@ -20,10 +22,11 @@ public final class Pool extends WeakMap.Entry {
   int held;
   Set<Connection> strays = Collections.emptySet();
 
-  private Pool(Client client, Object manager, int id) {
+  private Pool(Client client, Object manager, int id, boolean seenFromStart) {
     super(manager, ALL.hash(manager), ALL);
     this.client = client;
     this.id = id;
+    this.seenFromStart = seenFromStart;
   }
 
   /** Call it from the manager's constructor. */
@@ -42,7 +45,7 @@ public final class Pool extends WeakMap.Entry {
     synchronized (ALL) {
       Pool pool = ALL.get(manager);
       if (pool == null) {
-        pool = new Pool(client, manager, Recorder.openPool(title, madeAt, seenFromStart));
+        pool = new Pool(client, manager, Recorder.openPool(title, madeAt, seenFromStart), seenFromStart);
         ALL.add(pool);
       }
       return pool;
@@ -66,11 +69,24 @@ public final class Pool extends WeakMap.Entry {
       Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
   }
 
+  /** Call it when an entry with no lease comes back. If no wait was ever seen, this version leases some other way. */
+  public static void releasedUnknown(Object manager) {
+    Pool pool = ALL.get(manager);
+    if (pool == null || !pool.seenFromStart || pool.hasRoutes)
+      return;
+    Recorder.addUnseen(
+        Stacks.utf8(pool.client.name), Stacks.utf8("it hands out leases in a way that leasewatch does not know"));
+  }
+
+  public boolean isClosed() {
+    return closed;
+  }
+
   void orphanLeases() throws Exception {
     for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
       Lease lease = Lease.inSlot(slot);
       if (lease != null && lease.route.pool == this)
-        lease.orphan();
+        lease.orphan(dropped);
     }
   }
 
@@ -82,6 +98,7 @@ public final class Pool extends WeakMap.Entry {
     route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(key)), key.hashCode()));
     route.readLimits(manager);
     routes.add(route);
+    hasRoutes = true;
     return route;
   }
 

@@ -21,7 +21,7 @@ final class PoolAudit {
       if (manager != null) {
         pool.routes.removeCollected();
         for (Route route : pool.routes.values()) route.readLimits(manager);
-        if (findStrays(pool, manager))
+        if (findIdle(pool, manager) | findStrays(pool, manager))
           pool.busy = true;
       }
       pool.held = 0;
@@ -40,9 +40,18 @@ final class PoolAudit {
     }
   }
 
+  /** True if the pool opens connections by itself, and so needs a look even when it has no callers. */
+  private static boolean findIdle(Pool pool, Object manager) throws Exception {
+    Collection<?> idle = pool.client.idleEntries(manager);
+    if (idle == null)
+      return false;
+    for (Object entry : idle) Connection.of(entry, pool.route(manager, pool.client.routeOf(entry)));
+    return true;
+  }
+
   /** True while some entry is under suspicion. */
   private static boolean findStrays(Pool pool, Object manager) throws Exception {
-    Collection<?> leased = pool.client.leasedEntries(manager);
+    Collection<?> leased = pool.client.handsOutAtOnce() ? pool.client.leasedEntries(manager) : null;
     if (leased == null)
       return !pool.strays.isEmpty();
     List<Object> entries = new ArrayList<>();

@@ -5,10 +5,10 @@ import java.lang.reflect.Field;
 
 /** The native recorder, where all lease logic lives. Its C++ headers say what each call means. */
 public final class Recorder {
-  @Native static final int UNKNOWN = 0;
+  @Native public static final int UNKNOWN = 0;
   @Native static final int IDLE = 1;
-  @Native static final int READING = 2;
-  @Native static final int WRITING = 3;
+  @Native public static final int READING = 2;
+  @Native public static final int WRITING = 3;
 
   @Native static final int CONSUMED_NOTHING = 1;
   @Native static final int CONSUMED_PART = 2;
@@ -32,6 +32,7 @@ public final class Recorder {
   static native int openPool(byte[] client, int madeAt, boolean seenFromStart);
   static native void closePool(int pool, int closedAt);
   static native void forgetPool(int pool);
+  static native void addUnseen(byte[] client, byte[] reason);
   static native int route(int pool, byte[] name, int key);
   static native void setLimits(int route, int routeLimit, int poolLimit, boolean defaultLimit);
 

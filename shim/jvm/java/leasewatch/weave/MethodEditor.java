@@ -26,6 +26,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   private final Weaver.Plan plan;
   private final boolean hasFrames;
   private final Recipe.Point around;
+  private final long aroundMarks;
   private final Recipe.Point constructed;
   private final int state;
   private final int self;
@@ -34,12 +35,13 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   private final Label body = new Label();
   private int locals;
 
-  MethodEditor(MethodVisitor next, String descriptor, Weaver.Plan plan, boolean hasFrames) {
+  MethodEditor(MethodVisitor next, String name, String descriptor, Weaver.Plan plan, boolean hasFrames) {
     super(ASM9, next);
     this.arguments = Type.getArgumentTypes(descriptor);
     this.plan = plan;
     this.hasFrames = hasFrames;
     around = point(Recipe.Kind.AROUND, null, null);
+    aroundMarks = around == null ? 0 : around.method.marks(name, descriptor);
     constructed = point(Recipe.Kind.CONSTRUCTED, null, null);
     state = plan.maxLocals;
     self = state + 1;
@@ -50,7 +52,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
 
   private Recipe.Point point(Recipe.Kind kind, String callee, String descriptor) {
     for (Recipe.Point point : plan.points) {
-      if (point.kind == kind && (callee == null || Weaver.matches(point.callee, callee, descriptor)))
+      if (point.kind == kind && (callee == null || point.callee.matches(callee, descriptor)))
         return point;
     }
     return null;
@@ -63,9 +65,9 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
       return;
     mv.visitVarInsn(ALOAD, 0);
     mv.visitVarInsn(ASTORE, self);
-    loadObjects(arguments, 1, 1);
+    loadObjects(arguments, aroundMarks, 1, 1);
     mv.visitVarInsn(ASTORE, firstObject);
-    callEnter(around, arguments, 1);
+    callEnter(around, arguments, aroundMarks, 1);
     mv.visitVarInsn(ASTORE, state);
     mv.visitLabel(body);
   }
@@ -106,11 +108,11 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
     Recipe.Point before = point(Recipe.Kind.BEFORE_CALL, name, descriptor);
     if (before != null)
-      showStack(before, Type.getArgumentTypes(descriptor));
+      showStack(before, Type.getArgumentTypes(descriptor), before.callee.marks(name, descriptor));
     mv.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
     Recipe.Point after = point(Recipe.Kind.AFTER_CALL, name, descriptor);
     if (after != null)
-      showStack(after, new Type[] {Type.getReturnType(descriptor)});
+      showStack(after, new Type[] {Type.getReturnType(descriptor)}, 0);
   }
 
   @Override
@@ -139,7 +141,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   }
 
   /** Passes the values on top of the stack to a hook, and puts them back. */
-  private void showStack(Recipe.Point point, Type[] values) {
+  private void showStack(Recipe.Point point, Type[] values, long marks) {
     int slot = scratch;
     for (Type value : values) slot += value.getSize();
     locals = Math.max(locals, slot);
@@ -147,7 +149,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
       slot -= values[i].getSize();
       mv.visitVarInsn(values[i].getOpcode(ISTORE), slot);
     }
-    callEnter(point, values, scratch);
+    callEnter(point, values, marks, scratch);
     mv.visitInsn(POP);
     for (Type value : values) {
       mv.visitVarInsn(value.getOpcode(ILOAD), slot);
@@ -155,19 +157,24 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
     }
   }
 
-  private void callEnter(Recipe.Point point, Type[] values, int firstSlot) {
+  private void callEnter(Recipe.Point point, Type[] values, long marks, int firstSlot) {
     mv.visitIntInsn(SIPUSH, point.hook);
     mv.visitVarInsn(ALOAD, 0);
-    loadObjects(values, firstSlot, ENTER_OBJECTS);
-    loadNumber(values, firstSlot);
+    loadObjects(values, marks, firstSlot, ENTER_OBJECTS);
+    loadNumber(values, marks, firstSlot);
     mv.visitMethodInsn(INVOKESTATIC, HOOK, "enter", ENTER, false);
   }
 
-  private void loadObjects(Type[] values, int firstSlot, int count) {
+  private static boolean isPassed(long marks, int argument) {
+    return marks == 0 || (marks >> argument & 1) != 0;
+  }
+
+  private void loadObjects(Type[] values, long marks, int firstSlot, int count) {
     int slot = firstSlot;
     int loaded = 0;
-    for (Type value : values) {
-      if (loaded < count && value.getSort() >= Type.ARRAY) {
+    for (int i = 0; i < values.length; i++) {
+      Type value = values[i];
+      if (loaded < count && isPassed(marks, i) && value.getSort() >= Type.ARRAY) {
         mv.visitVarInsn(ALOAD, slot);
         loaded++;
       }
@@ -176,10 +183,11 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
     for (; loaded < count; loaded++) mv.visitInsn(ACONST_NULL);
   }
 
-  private void loadNumber(Type[] values, int firstSlot) {
+  private void loadNumber(Type[] values, long marks, int firstSlot) {
     int slot = firstSlot;
-    for (Type value : values) {
-      if (value.getSort() <= Type.INT || value.getSort() == Type.LONG) {
+    for (int i = 0; i < values.length; i++) {
+      Type value = values[i];
+      if (isPassed(marks, i) && (value.getSort() <= Type.INT || value.getSort() == Type.LONG)) {
         mv.visitVarInsn(value.getOpcode(ILOAD), slot);
         if (value.getSort() != Type.LONG)
           mv.visitInsn(I2L);

@@ -4,25 +4,28 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The hooks for one class. The class is picked by the end of its name, and methods by simple type names, as in
- * "connect(HttpClientConnection,int)", so a relocated copy matches too. A class that lacks any of them is left alone.
+ * The hooks for one class. The class is picked by the end of its name, and methods by a Signature, so a relocated copy
+ * matches too. A class that lacks any of them, optional ones aside, is left alone.
  */
 public final class Recipe {
   enum Kind { AROUND, CONSTRUCTED, BEFORE_CALL, AFTER_CALL }
 
   static final class Point {
     final Kind kind;
-    final String method;
-    final String callee;
+    final Signature method;
+    final Signature callee;
     final int hook;
+    boolean optional;
 
     Point(Kind kind, String method, String callee, LeasewatchHook hook) {
       this.kind = kind;
-      this.method = method;
-      this.callee = callee;
+      this.method = method == null ? null : new Signature(method);
+      this.callee = callee == null ? null : new Signature(callee);
       this.hook = hook.id;
     }
   }
+
+  private static final int MOST_ANONYMOUS_CLASSES = 6;
 
   public final String suffix;
   /** Set for a pool's own class: the service is then listed as unseen if the class cannot be woven. */
@@ -50,17 +53,37 @@ public final class Recipe {
 
   /** Calls onReturn at the end of each constructor. */
   public Recipe constructed(LeasewatchHook hook) {
-    return add(new Point(Kind.CONSTRUCTED, "<init>", null, hook));
+    return add(new Point(Kind.CONSTRUCTED, "<init>(*)", null, hook));
   }
 
-  /** Calls onEnter with the arguments that the method is about to pass to the callee. A null method means any. */
+  /**
+   * Calls onEnter with the arguments that the method is about to pass to the callee. A null method means any but a
+   * constructor.
+   */
   public Recipe beforeCall(String method, String callee, LeasewatchHook hook) {
     return add(new Point(Kind.BEFORE_CALL, method, callee, hook));
   }
 
-  /** Calls onEnter with the boolean or int that the callee returned. A null method means any. */
+  /** Calls onEnter with what the callee returned. A null method means any. */
   public Recipe afterCall(String method, String callee, LeasewatchHook hook) {
     return add(new Point(Kind.AFTER_CALL, method, callee, hook));
+  }
+
+  /** Says that some versions lack what was named last. */
+  public Recipe optional() {
+    points.get(points.size() - 1).optional = true;
+    return this;
+  }
+
+  /** This recipe for each number that "#" in its suffix may stand for: anonymous classes move between versions. */
+  public List<Recipe> numbered() {
+    List<Recipe> recipes = new ArrayList<>();
+    for (int number = 1; number <= MOST_ANONYMOUS_CLASSES; number++) {
+      Recipe recipe = new Recipe(suffix.replace('#', (char) ('0' + number)), client);
+      recipe.points.addAll(points);
+      recipes.add(recipe);
+    }
+    return recipes;
   }
 
   private Recipe add(Point point) {

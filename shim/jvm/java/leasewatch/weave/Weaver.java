@@ -11,7 +11,6 @@ import org.objectweb.asm.ClassVisitor;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 
 /** Edits methods in place and adds no member, so that a class can also be woven after it has loaded. */
 public final class Weaver {
@@ -28,7 +27,7 @@ public final class Weaver {
 
     Survey survey = new Survey(recipe);
     reader.accept(survey, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-    if (survey.found.size() != recipe.points.size())
+    if (!survey.foundEnough())
       return null;
 
     ClassWriter writer = new ClassWriter(reader, 0);
@@ -36,20 +35,6 @@ public final class Weaver {
     byte[] woven = writer.toByteArray();
     woven[MAJOR_VERSION_OFFSET + 1] = original[MAJOR_VERSION_OFFSET + 1];
     return woven;
-  }
-
-  /** Whether a name and descriptor read as "name(Simple,int)". */
-  static boolean matches(String signature, String name, String descriptor) {
-    if (!signature.startsWith(name))
-      return false;
-    StringBuilder text = new StringBuilder(name).append('(');
-    for (Type argument : Type.getArgumentTypes(descriptor)) {
-      if (text.length() > name.length() + 1)
-        text.append(',');
-      String type = argument.getClassName();
-      text.append(type, type.lastIndexOf('.') + 1, type.length());
-    }
-    return signature.contentEquals(text.append(')'));
   }
 
   /** What one method needs. */
@@ -68,6 +53,21 @@ public final class Weaver {
       this.recipe = recipe;
     }
 
+    boolean foundEnough() {
+      for (Recipe.Point point : recipe.points) {
+        if (!point.optional && !found.contains(point))
+          return false;
+      }
+      return !found.isEmpty();
+    }
+
+    private static boolean isIn(Recipe.Point point, String name, String descriptor) {
+      if (point.method == null)
+        return !name.equals("<init>");
+      return point.method.matches(name, descriptor)
+          || point.callee != null && point.method.matchesMoved(name, descriptor);
+    }
+
     @Override
     public MethodVisitor visitMethod(int access, String name, String descriptor, String generics, String[] thrown) {
       if ((access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE | Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0) {
@@ -76,13 +76,9 @@ public final class Weaver {
       final String key = name + descriptor;
       final Plan plan = new Plan();
       final List<Recipe.Point> calls = new ArrayList<>();
-      boolean constructor = name.equals("<init>");
       for (Recipe.Point point : recipe.points) {
-        if (constructor != (point.kind == Recipe.Kind.CONSTRUCTED))
-          continue;
-        if (!constructor && point.method != null && !isOrWas(point, name, descriptor))
-          continue;
-        (point.callee == null ? plan.points : calls).add(point);
+        if (isIn(point, name, descriptor))
+          (point.callee == null ? plan.points : calls).add(point);
       }
       if (plan.points.isEmpty() && calls.isEmpty())
         return null;
@@ -91,7 +87,7 @@ public final class Weaver {
         @Override
         public void visitMethodInsn(int opcode, String owner, String callee, String arguments, boolean isInterface) {
           for (Recipe.Point point : calls) {
-            if (!plan.points.contains(point) && matches(point.callee, callee, arguments))
+            if (!plan.points.contains(point) && point.callee.matches(callee, arguments))
               plan.points.add(point);
           }
         }
@@ -104,15 +100,6 @@ public final class Weaver {
             plans.put(key, plan);
         }
       };
-    }
-
-    /** Some agents move a method's body to "name$original$..." or "$sw$original$name$...", and its calls with it. */
-    private static boolean isOrWas(Recipe.Point point, String name, String descriptor) {
-      if (point.callee != null && name.contains("$original$")) {
-        String before = point.method.substring(0, point.method.indexOf('('));
-        return name.contains(before) && matches(point.method, before, descriptor);
-      }
-      return matches(point.method, name, descriptor);
     }
   }
 
@@ -135,7 +122,7 @@ public final class Weaver {
     public MethodVisitor visitMethod(int access, String name, String descriptor, String generics, String[] thrown) {
       MethodVisitor next = super.visitMethod(access, name, descriptor, generics, thrown);
       Plan plan = survey.plans.get(name + descriptor);
-      return plan == null ? next : new MethodEditor(next, descriptor, plan, hasFrames);
+      return plan == null ? next : new MethodEditor(next, name, descriptor, plan, hasFrames);
     }
   }
 }

@@ -1,0 +1,36 @@
+package leasewatch.clients;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Names a database: "jdbc:postgresql://db:5432 (orders)". Every driver has its own places for credentials, so only
+ * what is certain to be a driver or a host is taken, and nothing is ever copied whole.
+ */
+final class JdbcRoutes {
+  private static final String HOST = "(?:[\\w.-]+|\\[[0-9a-fA-F:.]+\\])(?::\\d{1,5})?";
+  private static final String HOSTS = "(" + HOST + "(?:," + HOST + "){0,15})";
+  /** An "@" further on may mean that what looks like a host is a user's name and the start of a password. */
+  private static final Pattern WITH_AUTHORITY =
+      Pattern.compile("jdbc:[\\w:-]+://(?:[^/?;#@=]*@)?" + HOSTS + "(?:[/?;\\\\][^@]*)?");
+  private static final Pattern ORACLE =
+      Pattern.compile("jdbc:oracle:[^@?;=]*@(?:(?:tcps?:)?//)?" + HOSTS + "[:/][^@]*");
+  private static final Pattern DRIVER = Pattern.compile("jdbc:[\\w-]+(?=:)");
+  /** The pool's own numbering differs between runs, and some frameworks name a pool by its URL. */
+  private static final Pattern CHOSEN_NAME = Pattern.compile("(?!HikariPool-)[\\w.-]{1,64}");
+
+  private JdbcRoutes() {}
+
+  static String name(String url, String poolName) {
+    String route = url == null ? "jdbc" : driverAndHosts(url);
+    return poolName != null && CHOSEN_NAME.matcher(poolName).matches() ? route + " (" + poolName + ')' : route;
+  }
+
+  private static String driverAndHosts(String url) {
+    Matcher driver = DRIVER.matcher(url);
+    if (!driver.lookingAt())
+      return "jdbc";
+    Matcher hosts = (driver.group().equals("jdbc:oracle") ? ORACLE : WITH_AUTHORITY).matcher(url);
+    return hosts.matches() ? driver.group() + "://" + hosts.group(1) : driver.group();
+  }
+}

@@ -1,0 +1,200 @@
+"""Each kind of incident on the other HTTP clients, and routes through a proxy."""
+
+import pytest
+
+from harness import incidents, java
+from harness.incidents import in_matrix
+from harness.proxy import Proxy
+from harness.stage import Stage, assert_counts_agree
+from harness.upstream import FullBacklog
+
+FAMILIES = {
+    "4": java.HTTPCLIENT4,
+    "4.3": java.httpclient4("4.3"),
+    "4.2": java.HTTPCLIENT42,
+    "5.0": java.httpclient5("5.0"),
+    "5": java.HTTPCLIENT5,
+    "5.0-async": java.httpclient5_async("5.0"),
+    "5-async": java.HTTPCLIENT5_ASYNC,
+    "4-async": java.HTTPASYNCCLIENT4,
+}
+
+
+def on(usual, others=""):
+    """Runs a test on these families, and with --matrix on the others too."""
+    rows = [*usual.split(), *map(in_matrix, others.split())]
+    return pytest.mark.parametrize("family", rows, indirect=True)
+
+
+@pytest.fixture
+def family(request, cleanup):
+    kernel = bool(request.node.get_closest_marker("kernel"))
+    return Stage(cleanup, kernel=kernel, programs=FAMILIES[request.param])
+
+
+def finding_of(stage, run, kind, wanted=lambda finding: True):
+    finding = run.await_finding(kind, lambda finding: finding["site"] and wanted(finding))
+    stage.assert_site(finding)
+    return finding
+
+
+def start_stuck_traffic(stage, **options):
+    run = stage.run("SteadyTraffic", stuck=True, **options)
+    run.checkpoint()
+    run.resume()
+    run.checkpoint()
+    return run
+
+
+@pytest.mark.kernel
+@on("5", "5.0 4.2 4.3")
+def test_dropped_tls_stream_is_a_leak_with_its_sockets(family):
+    family.tls = True
+    run = family.run("UnclosedStream" if family.programs != java.HTTPCLIENT42 else "ErrorBody")
+    run.checkpoint()
+    run.collect_garbage()
+    finding = finding_of(family, run, "leaked", lambda finding: finding["count"] == 3)
+    assert finding["evidence"]["sockets"] == {"ESTABLISHED": 3}
+    assert list(finding["evidence"]["phases"]) == ["part-read" if family.main == "UnclosedStream" else "unread"]
+    assert_counts_agree(run, run, ["leased", "idle"])
+    run.finish(["leaked"], passing=["abandoned"])
+
+
+@on("5", "5.0 4.2 4.3")
+def test_kept_streams_are_suspected_and_then_cleared(family):
+    run = family.run("KeptStreams")
+    run.checkpoint()
+    finding_of(family, run, "abandoned", lambda finding: finding["count"] == 4)
+    assert assert_counts_agree(run, run)["waiting"] == 8
+    run.resume()
+    run.checkpoint()
+    run.await_route(lambda route: route["abandoned_withdrawn"] == 4)
+    run.finish(passing=["abandoned"])
+
+
+@on("", "5 5.0 4.2")
+@pytest.mark.parametrize(
+    ("main", "kind", "count", "options"),
+    [
+        ("Nested", "nested_lease", 3, {}),
+        ("OpeningLoop", "abandoned", 3, {}),
+        ("ClientPerUpload", "pool_per_request", 60, {}),
+        ("LongPolls", "long_holders", 3, {"readTimeout": 5000, "pollTimeout": 30_000}),
+    ],
+)
+def test_kind_is_found_at_its_line(family, main, kind, count, options):
+    run = family.run(main, **options)
+    run.checkpoint()
+    finding_of(family, run, kind, lambda finding: finding["count"] == count)
+    run.finish([kind])
+
+
+@on("5", "5.0")
+def test_error_that_closes_the_pool_is_named(family):
+    run = family.run("ErrorInRequest")
+    run.checkpoint()
+    assert finding_of(family, run, "pool_shut_down", lambda f: f["count"] == 5)["evidence"]["closed_by_error"]
+    run.finish(["pool_shut_down"])
+
+
+@on("5", "5.0")
+def test_stale_connections_are_counted_with_their_retries(family):
+    run = family.run("Stale")
+    assert run.checkpoint()["failures"] == 0
+    finding_of(family, run, "stale_connections", lambda f: f["count"] == f["evidence"]["retries"] == 3)
+    run.finish(["stale_connections"])
+
+
+@pytest.mark.parametrize(
+    ("family", "reason", "options"),
+    [
+        ("5.0", "closed_unread", {}),
+        ("5", "aborted", {"abort": True}),
+        in_matrix("5", "server_close", {"consume": True, "query": "close=1"}),
+        in_matrix("4.2", "server_close", {"consume": True, "query": "close=1"}),
+        in_matrix("4.2", "aborted", {"abort": True}),
+        in_matrix("4.3", "server_close", {"consume": True, "query": "close=1"}),
+    ],
+    indirect=["family"],
+)
+def test_churn_has_its_reason_and_every_missing_timeout(family, reason, options):
+    run = family.run("Churn", **options)
+    assert run.checkpoint()["failures"] == 0
+    finding = finding_of(family, run, "connection_churn", lambda finding: finding["evidence"]["recent_leases"] >= 80)
+    assert (finding["evidence"]["reason"], finding["evidence"]["retries"]) == (reason, 2)
+    assert reason != "closed_unread" or "before HttpClient 5.2" in finding["advice"]
+    settings = run.await_finding("risky_config")["evidence"]["settings"]
+    assert settings == ["lease_timeout", "connect_timeout", "read_timeout"]
+    run.finish(["connection_churn"])
+
+
+@on("5")
+def test_closing_unread_keeps_the_connection_from_5_2(family):
+    assert family.assert_quiet(family.run("Churn"))["routes"][0]["reused"] == 80
+
+
+@on("5")
+def test_lease_timeout_of_zero_is_not_called_unlimited(family):
+    run = incidents.leak(family, noWait=True)
+    assert run.last["routes"][0]["timeouts"]["lease"] == "1 ms"
+
+
+@on("5")
+@pytest.mark.parametrize(("policy", "total"), [("LAX", None), ("OFFLOCK", 20)])
+def test_every_pool_policy_shows_its_limits(family, policy, total):
+    assert incidents.leak(family, policy=policy).last["routes"][0]["pool_limit"] == total
+
+
+@pytest.mark.kernel
+@on("5", "5.0 4.2 4.3 5-async")
+def test_unanswered_syns_are_a_connect_stall(family):
+    family.use(FullBacklog())
+    run = start_stuck_traffic(family)
+    finding = finding_of(family, run, "connect_stall", lambda finding: finding["count"] == 4)
+    if family.programs != java.HTTPCLIENT5_ASYNC:
+        assert finding["evidence"]["sockets"] == {"SYN_SENT": 4}
+    run.finish(["connect_stall"])
+
+
+@pytest.mark.kernel
+@on("5-async 4-async", "5.0-async")
+@pytest.mark.parametrize("tls", [True, in_matrix(False)])
+def test_async_pool_that_hangs_has_waiters_past_their_deadline(family, tls):
+    family.tls = tls
+    run = start_stuck_traffic(family, query="hold=head")
+    finding = finding_of(family, run, "hung_read", lambda finding: finding["count"] == 4)
+    assert finding["evidence"]["sockets"] == {"ESTABLISHED": 4}
+    route = run.await_route(lambda route: any(group["past_deadline"] for group in route["waiters"]))
+    family.assert_site(next(group for group in route["waiters"] if group["past_deadline"]))
+    assert route["wait_timeouts"] == run.stats()["wait_timeouts"] == 0
+    run.finish(["hung_read"])
+
+
+@on("", "5-async 4-async")
+def test_async_responses_have_their_status(family):
+    run = start_stuck_traffic(family, query="hold=body&status=206")
+    run.await_route(lambda route: [(g["count"], g["status"]) for g in route["holders"]] == [(4, 206)])
+
+
+@on("4 5", "4.2 5-async 4-async")
+@pytest.mark.parametrize("tls", [pytest.param(True, id="tunnel"), in_matrix(False, id="plain")])
+def test_route_through_a_proxy_names_it(family, cleanup, tls):
+    family.tls = tls
+    proxy = cleanup.enter_context(Proxy(family.upstream))
+    asynchronous = family.programs in (java.HTTPCLIENT5_ASYNC, java.HTTPASYNCCLIENT4)
+    report = (incidents.undersized if asynchronous else incidents.leak)(family, proxy=proxy.port).last
+    assert [route["route"] for route in report["routes"]] == [
+        f"{family.upstream.url} via http://127.0.0.1:{proxy.port}"
+    ]
+    assert asynchronous or report["findings"][0]["evidence"]["statuses"] == {"502": 2, "503": 1}
+
+
+@on("", "4 4.2 5")
+def test_proxy_that_leaves_connect_unanswered_is_a_stall(family, cleanup):
+    family.tls = True
+    proxy = cleanup.enter_context(Proxy(family.upstream))
+    proxy.answering.clear()
+    run = start_stuck_traffic(family, proxy=proxy.port)
+    finding = finding_of(family, run, "connect_stall", lambda finding: finding["count"] == 4)
+    assert finding["evidence"]["phases"] == {"handshake": 4}
+    run.finish(["connect_stall"])
