@@ -111,7 +111,9 @@ void Inspector::age(uint32_t slot, LeaseState state, uint32_t ran_ms, uint32_t t
   if (last_phase == Phase::free || (last_phase == Phase::waiting && moved)) {
     seen.held_ms.set(0);
   } else {
-    add_saturating(seen.held_ms, ran_ms);
+    // A request that starts late is not a long call or a stalled connect for the time that it lay unused.
+    const bool starts = last_phase == Phase::granted && state.phase != Phase::granted;
+    seen.held_ms.set(clamp_ms(Millis{seen.held_ms.get()} + ran_ms - (starts ? seen.idle_ms.get() : 0)));
   }
 
   if (!moved) {

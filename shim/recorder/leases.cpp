@@ -131,7 +131,7 @@ inline void Leases::set_timeout(Lease& lease, Timeout which, uint32_t timeout_ms
   range.longest.raise(timeout_ms);
 }
 
-LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread) {
+LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand) {
   Route& route = table_.routes[route_id];
   table::Pool& pool = pool_of(route);
   const uint32_t slot = route_id != 0 ? claim_slot() : 0;
@@ -146,10 +146,12 @@ LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thre
   route.peak_demand.raise(demand);
   const uint32_t limit = route.limit.get();
   const uint32_t pool_limit = pool.limit.get();
-  const bool total_full = pool_limit != 0 && pool.leased.get() >= pool_limit;
+  const bool total_full = pool_limit != 0 && (pool.leased.get() >= pool_limit || pool_demand > pool_limit);
   const bool queued = total_full || (limit != 0 && demand > limit);
   if (queued) route.counts[Count::queued].add(1);
-  if (total_full && (limit == 0 || occupancy.leased < limit)) route.counts[Count::queued_on_total].add(1);
+  // Waiters that are yet to be granted fill the route too.
+  const uint32_t taken = pool_demand != 0 ? std::min(demand - 1, pool_limit) : occupancy.leased;
+  if (total_full && (limit == 0 || taken < limit)) route.counts[Count::queued_on_total].add(1);
 
   Lease& lease = table_.leases[slot];
   lease.route.set(route_id);
@@ -227,11 +229,12 @@ void Leases::bind(LeaseId id, uint64_t cookie) {
   table_.recent_sockets[position % table::kRecentSockets].set(table::routed_socket(cookie, lease.route.get()));
 }
 
-void Leases::handshaking(LeaseId id) {
+void Leases::shift(LeaseId id, Phase from, Phase to) {
   LeaseState before{};
-  update(id, before,
-         [](LeaseState& state) { return std::exchange(state.phase, Phase::handshake) == Phase::connecting; });
+  update(id, before, [from, to](LeaseState& state) { return std::exchange(state.phase, to) == from; });
 }
+
+void Leases::handshaking(LeaseId id) { shift(id, Phase::connecting, Phase::handshake); }
 
 void Leases::connected(LeaseId id) {
   LeaseState before{};

@@ -32,7 +32,8 @@ class Leases {
  public:
   Leases(table::Table& table, StackBudget& budget);
 
-  LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread);
+  // `pool_demand` is for a pool that grants later: its leases and waiters, this one included.
+  LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand = 0);
   void give_up(LeaseId id, bool timed_out);
   void grant(LeaseId id, uint64_t cookie = 0, Receipt previous = {});
 
@@ -43,6 +44,14 @@ class Leases {
   void sending(LeaseId id, uint32_t read_timeout_ms);
   bool responded(LeaseId id, uint32_t status);
   void failed(LeaseId id, bool timed_out);
+
+  // Phase::free once the lease has ended.
+  Phase phase(LeaseId id) const {
+    const table::LeaseState state = table::state_of(table_.leases[id.slot]);
+    return state.generation == id.generation ? state.phase : Phase::free;
+  }
+  // Moves a holder to another phase if it is still in `from`, and counts nothing.
+  void shift(LeaseId id, Phase from, Phase to);
 
   // Why the connection will be discarded, if it is. The first reason given stands.
   void blame(LeaseId id, Outcome reason);
