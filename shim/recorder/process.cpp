@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -16,12 +17,16 @@ namespace {
 
 constexpr timespec kTick{0, 125'000'000};
 constexpr Millis kRetryAfterMs = 1000;
+// Process::fork_delays counts the delays below this, and the forks under way in multiples of it.
+constexpr uint32_t kForking = 1U << 20;
+constexpr unsigned kTicksPerLoneCheck = 8;
 
 struct Process {
   table::Cell<Recorder*> recorder;
   Mutex starting;
   TableFile file;
   Millis next_try_ms = 0;
+  std::atomic<uint32_t> fork_delays;
 };
 constinit Process process;
 
@@ -40,12 +45,23 @@ void add_skipped_packages(Catalog& catalog) {
   }
 }
 
+// A process whose main thread called pthread_exit() ends with its last thread, which must not be this one. The main
+// thread is then still listed, but has no executable. Neither look takes a descriptor number from the service.
+bool is_last_thread() {
+  constexpr nlink_t kLinksWithTwoThreads = 4;
+  struct stat threads{};
+  char unused = 0;
+  return readlink("/proc/self/exe", &unused, 1) < 0 && errno == ENOENT && stat("/proc/self/task", &threads) == 0 &&
+         threads.st_nlink == kLinksWithTwoThreads;
+}
+
 void* tick_forever(void* recorder) {
   prctl(PR_SET_NAME, "leasewatch");
-  for (;;) {
+  for (unsigned tick = 1; tick % kTicksPerLoneCheck != 0 || !is_last_thread(); ++tick) {
     nanosleep(&kTick, nullptr);
     static_cast<Recorder*>(recorder)->tick(now_ms());
   }
+  return nullptr;
 }
 
 // The service's signals must go to the service's threads. Faults stay open, because a JVM handles its own.
@@ -61,6 +77,16 @@ bool start_ticker(Recorder* recorder) {
   if (started) pthread_detach(thread);
   return started;
 }
+
+// Bounded, because the fork may come from a signal handler that interrupted the very work that it waits for.
+void await_fork_delays() {
+  constexpr timespec kPause{0, 100'000};
+  const KeepErrno keep_errno;
+  process.fork_delays += kForking;
+  for (int tries = 0; tries < 2000 && process.fork_delays % kForking != 0; ++tries) nanosleep(&kPause, nullptr);
+}
+
+void end_fork() { process.fork_delays -= kForking; }
 
 // A child that wrote to the table that it inherited would corrupt its parent's counts.
 void leave_parents_table() {
@@ -96,13 +122,23 @@ Recorder* create_recorder(std::string_view service) {
 
 }  // namespace
 
+DelayFork::DelayFork() : in_time_(process.fork_delays++ < kForking) {}
+
+DelayFork::~DelayFork() {
+  // The child of a fork that would wait no longer starts again from zero.
+  for (uint32_t seen = process.fork_delays; seen % kForking != 0;) {
+    if (process.fork_delays.compare_exchange_weak(seen, seen - 1)) return;
+  }
+}
+
 Recorder* start_recorder(std::string_view service) {
   if (Recorder* recorder = process.recorder.acquire(); recorder != nullptr) return recorder;
   if (disabled()) return nullptr;
 
   const KeepErrno keep_errno;
   static pthread_once_t fork_handler = PTHREAD_ONCE_INIT;
-  pthread_once(&fork_handler, [] { pthread_atfork(nullptr, nullptr, leave_parents_table); });
+  pthread_once(&fork_handler, [] { pthread_atfork(await_fork_delays, end_fork, leave_parents_table); });
+  const DelayFork until_the_table_is_known;
   const std::lock_guard lock(process.starting);
   if (process.recorder.get() == nullptr && now_ms() >= process.next_try_ms) {
     process.next_try_ms = now_ms() + kRetryAfterMs;
