@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libbpf REQUIRED IMPORTED_TARGET libbpf>=1.1)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
@@ -11,9 +12,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
-file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp symbols/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
 add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/roster.cpp monitor/incident_store.cpp)
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
+target_link_libraries(agent_core PRIVATE PkgConfig::libdw)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB program_sources CONFIGURE_DEPENDS commands/*.cpp serve/*.cpp)

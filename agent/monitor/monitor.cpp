@@ -54,7 +54,9 @@ void Monitor::read(Watched& watched) const {
     try {
       watched.table = map_table(watched.found.file.get());
       if (!watched.table) return;
-      watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages);
+      watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages,
+                                                     ProcessFiles(watched.found, options_.supervising));
+      watched.exec.emplace(watched.found);
       if (tracer_) tracer_->watch(watched.found.pidfd);
     } catch (const Error& error) {
       process.service = program_name(process.pid);
@@ -69,6 +71,7 @@ void Monitor::read(Watched& watched) const {
   fresh.exited = process.exited;
   fresh.labels = std::move(process.labels);
   process = std::move(fresh);
+  if (watched.exec && watched.exec->has_left(process.now_ms, steady_now())) process.exited = true;
 }
 
 void Monitor::retire(Watched& watched) {

@@ -6,6 +6,7 @@
 #include "agent/sockets/ledger.h"
 #include "agent/sockets/tracer.h"
 #include "agent/tables/discovery.h"
+#include "agent/tables/exec_watch.h"
 #include "agent/tables/mapped_table.h"
 #include "agent/tables/table_reader.h"
 
@@ -41,6 +42,7 @@ class Monitor {
     Process process;
     Tracker tracker;
     bool sockets_listed = false;
+    std::optional<ExecWatch> exec;
   };
 
   void read(Watched& watched) const;

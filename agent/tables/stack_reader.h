@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "agent/snapshot/stack.h"
+#include "agent/symbols/symbolizer.h"
 #include "shim/table/layout.h"
 
 namespace leasewatch {
@@ -10,24 +11,29 @@ namespace leasewatch {
 // Reads a table's strings and stacks. They never change, so each stack is read once.
 class StackReader {
  public:
-  // `libraries`: name prefixes of frames that are never a site, besides those that the table lists.
-  StackReader(const table::Table& table, std::vector<std::string> libraries);
+  // `libraries`: name prefixes of frames that are never a site, besides those that the table lists. With no
+  // `files`, native frames stay modules and offsets.
+  StackReader(const table::Table& table, std::vector<std::string> libraries, std::optional<ProcessFiles> files = {});
 
   // Printable, whatever the table holds.
   std::string text(table::TextId id) const;
   Stack stack(table::StackId id);
 
-  // Picks up packages that the shim has added since the last call.
+  // Call it before each read. Picks up packages that the shim has added, and closes modules that are no longer in use.
   void refresh_libraries();
 
  private:
+  std::string raw_text(table::TextId id) const;
   Stack read_frame(const table::Frame& frame, Stack caller);
+  Stack read_native_frame(const std::string& module, uint32_t offset, Stack caller);
 
   const table::Table& table_;
   std::vector<std::string> libraries_;
   uint32_t libraries_read_ = 0;
   std::unordered_map<table::StackId, Stack> stacks_;
   size_t bytes_kept_ = 0;
+  std::optional<Symbolizer> symbolizer_;
+  bool symbolized_ = false;  // since the last refresh
 };
 
 }  // namespace leasewatch

@@ -39,6 +39,7 @@ std::string pool_name(const Stack& made_at) {
   const Frame* site = site_of(made_at);
   if (site == nullptr) return "unknown";
   const std::string& function = site->location.function;
+  if (const size_t offset = function.find("+0x"); offset != std::string::npos) return function.substr(0, offset);
   const size_t method = function.rfind('.');
   return method == std::string::npos || method == 0 ? function : function.substr(function.rfind('.', method - 1) + 1);
 }
@@ -65,8 +66,9 @@ std::vector<Interval> read_history(const table::History& ring, uint32_t written)
 
 }  // namespace
 
-TableReader::TableReader(const table::Table& table, std::vector<std::string> libraries)
-    : table_(table), stacks_(table, std::move(libraries)) {}
+TableReader::TableReader(const table::Table& table, std::vector<std::string> libraries,
+                         std::optional<ProcessFiles> files)
+    : table_(table), stacks_(table, std::move(libraries), std::move(files)) {}
 
 Route TableReader::read_route(table::RouteId id, bool pool_complete) const {
   const table::Route& source = table_.routes[id];

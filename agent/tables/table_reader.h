@@ -9,7 +9,8 @@ namespace leasewatch {
 // is read once, and the work is bounded by the table's fixed size.
 class TableReader {
  public:
-  explicit TableReader(const table::Table& table, std::vector<std::string> libraries = {});
+  explicit TableReader(const table::Table& table, std::vector<std::string> libraries = {},
+                       std::optional<ProcessFiles> files = {});
 
   // Leaves the process's identity (key, pid, labels, exited) to the caller.
   Process read();

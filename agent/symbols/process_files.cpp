@@ -1,0 +1,107 @@
+#include "agent/symbols/process_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <linux/capability.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <iterator>
+#include <sstream>
+
+namespace leasewatch {
+namespace {
+
+constexpr off_t kLargestFile = off_t{1} << 30;
+// Their files can block for ever, or act when they are read.
+constexpr std::array<uint32_t, 5> kUnsafeFilesystems{PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC,
+                                                     0x65735546 /* FUSE */};
+
+std::string path_of(const Fd& pinned) { return fmt::format("/proc/self/fd/{}", pinned.get()); }
+
+// `access` is R_OK or X_OK. An access list can deny what the mode seems to give, so only the owner gets past one.
+bool permits(const Credentials& who, const Fd& pinned, mode_t type, mode_t access) {
+  struct statfs filesystem{};
+  struct stat file{};
+  if (!pinned || fstatfs(pinned.get(), &filesystem) != 0 ||
+      std::ranges::count(kUnsafeFilesystems, static_cast<uint32_t>(filesystem.f_type)) != 0 ||
+      fstat(pinned.get(), &file) != 0 || (file.st_mode & S_IFMT) != type || file.st_size > kLargestFile) {
+    return false;
+  }
+  if (who.reads_everything) return true;
+  if (file.st_uid == who.user) return (file.st_mode >> 6 & access) != 0;
+  if (getxattr(path_of(pinned).c_str(), "system.posix_acl_access", nullptr, 0) > 0) return false;
+  return (file.st_mode >> (std::ranges::count(who.groups, file.st_gid) != 0 ? 3 : 0) & access) != 0;
+}
+
+bool in_own_user_namespace(int pid) {
+  std::error_code error;
+  return std::filesystem::equivalent(fmt::format("/proc/{}/ns/user", pid), "/proc/self/ns/user", error);
+}
+
+std::optional<Credentials> credentials_of(int pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid), 1 << 20).value_or("");
+  const auto numbers = [&](std::string_view field, auto base) {
+    const size_t start = status.find(fmt::format("\n{}:", field));
+    if (start == std::string::npos) return std::vector<uint64_t>{};
+    const size_t first = start + field.size() + 2;
+    std::istringstream line(status.substr(first, status.find('\n', first) - first));
+    line >> base;
+    return std::vector<uint64_t>(std::istream_iterator<uint64_t>(line), {});
+  };
+  // The fourth id is the one for files.
+  const auto users = numbers("Uid", std::dec);
+  const auto groups = numbers("Gid", std::dec);
+  const auto others = numbers("Groups", std::dec);
+  const auto capabilities = numbers("CapEff", std::hex);
+  if (users.size() != 4 || groups.size() != 4 || capabilities.size() != 1) return std::nullopt;
+
+  constexpr uint64_t kOverrides = 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH;
+  Credentials who{.user = static_cast<uid_t>(users[3]),
+                  .groups = {others.begin(), others.end()},
+                  .reads_everything = (capabilities[0] & kOverrides) != 0 && in_own_user_namespace(pid)};
+  who.groups.push_back(static_cast<gid_t>(groups[3]));
+  return who;
+}
+
+Fd open_root(const std::string& path) { return Fd(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); }
+
+}  // namespace
+
+Fd open_as(const Credentials& who, const Fd& root, std::string_view path) {
+  if (!path.starts_with('/')) return {};
+  Fd pinned(fcntl(root.get(), F_DUPFD_CLOEXEC, 0));
+  // One step at a time, since each directory's permissions count too. Nothing is opened until all have been checked.
+  for (const std::filesystem::path& step : std::filesystem::path(path).relative_path()) {
+    if (step == ".." || !permits(who, pinned, S_IFDIR, X_OK)) return {};
+    open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
+    pinned = Fd(static_cast<int>(syscall(SYS_openat2, pinned.get(), step.c_str(), &how, sizeof how)));
+  }
+  if (!permits(who, pinned, S_IFREG, R_OK)) return {};
+  return Fd(open(path_of(pinned).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+ProcessFiles::ProcessFiles(const FoundTable& table, bool is_descendant)
+    : pid_(table.pid), pidfd_(fcntl(table.pidfd.get(), F_DUPFD_CLOEXEC, 0)) {
+  // The table belongs to the user that made it.
+  if (struct stat file{}; is_descendant && fstat(table.file.get(), &file) == 0) {
+    after_exit_ = {.user = file.st_uid, .groups = {file.st_gid}, .reads_everything = file.st_uid == 0};
+  }
+}
+
+Fd ProcessFiles::open(std::string_view path) const {
+  const Fd root = open_root(fmt::format("/proc/{}/root", pid_));
+  const std::optional<Credentials> who = credentials_of(pid_);
+  // Asked last: until it has exited, the id is nobody else's.
+  if (root && who && !has_exited(pidfd_)) return open_as(*who, root, path);
+  return after_exit_ ? open_as(*after_exit_, open_root("/"), path) : Fd();
+}
+
+}  // namespace leasewatch
