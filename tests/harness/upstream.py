@@ -5,6 +5,7 @@ The query says how to answer:
   delay               seconds before the answer
   gzip, chunked       how the body is sent
   close               send `Connection: close`
+  redirect            answer 302 with this location
   idle_limit          close the connection after this many idle seconds
   hold=head or body   stop there until release()
   drop_once=KEY       the first time for each key, close with no answer
@@ -76,7 +77,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, query):
         body = random.Random(0).randbytes(int(query.get("size", 300)))
-        self.send_response(int(query.get("status", 200)))
+        self.send_response(int(query.get("status", 302 if "redirect" in query else 200)))
+        if "redirect" in query:
+            self.send_header("Location", query["redirect"])
         self.send_header("Content-Type", query.get("type", "application/octet-stream"))
         if "gzip" in query:
             body = gzip.compress(body)
