@@ -9,8 +9,13 @@ target_link_libraries(shim_recorder PRIVATE shim_options)
 
 add_subdirectory(jvm)
 
+file(GLOB native_sources CONFIGURE_DEPENDS api/*.cpp curl/*.cpp native/*.cpp)
+add_library(shim_native OBJECT ${native_sources})
+target_link_libraries(shim_native PRIVATE shim_options)
+include(api/package.cmake)
+
 add_library(shim SHARED)
-target_link_libraries(shim PRIVATE shim_recorder shim_jvm Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(shim PRIVATE shim_recorder shim_jvm shim_native Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(shim PROPERTIES OUTPUT_NAME leasewatch LINKER_LANGUAGE C LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_link_options(shim PRIVATE "LINKER:--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now"
+target_link_options(shim PRIVATE -static-libgcc "LINKER:--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now"
                                  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -7,3 +7,8 @@ add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE agent_core shim_recorder GTest::gmock GTest::gtest_main)
 target_compile_options(unit_tests PRIVATE -O1)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+add_subdirectory(programs/native)
+add_subdirectory(bench/native)
+add_subdirectory("${PROJECT_SOURCE_DIR}/examples/https_pool" https_pool)
+target_compile_options(https_pool PRIVATE -O0)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+
+#include "shim/curl/abi.h"
+
+namespace leasewatch::curl {
+
+// The real functions of one libcurl. A process may hold several, such as the OpenSSL and GnuTLS builds.
+struct Library {
+  void* (*easy_init)();
+  void* (*easy_duphandle)(void*);
+  void (*easy_reset)(void*);
+  void (*easy_cleanup)(void*);
+  Code (*easy_setopt)(void*, int, ...);
+  Code (*easy_getinfo)(void*, int, ...);
+  Code (*easy_perform)(void*);
+  Code (*easy_pause)(void*, int);
+  void* (*multi_init)();
+  Code (*multi_cleanup)(void*);
+  Code (*multi_setopt)(void*, int, ...);
+  Code (*multi_add_handle)(void*, void*);
+  Code (*multi_remove_handle)(void*, void*);
+  Code (*multi_perform)(void*, int*);
+  Code (*multi_socket)(void*, int, int*);
+  Code (*multi_socket_action)(void*, int, int, int*);
+  Code (*multi_socket_all)(void*, int*);
+  Code (*multi_wait)(void*, void*, unsigned, int, int*);
+  Code (*multi_poll)(void*, void*, unsigned, int, int*);
+  Message* (*multi_info_read)(void*, int*);
+  void* (*share_init)();
+  Code (*share_setopt)(void*, int, ...);
+  Code (*share_cleanup)(void*);
+  void* (*url)();
+  Code (*url_set)(void*, int, const char*, unsigned);
+  Code (*url_get)(void*, int, char**, unsigned);
+  void (*url_cleanup)(void*);
+  void (*free)(void*);
+
+  unsigned version;
+  bool watched;                 // new enough, and the shim is on
+  std::array<char, 48> client;  // "libcurl 8.5.0"
+  const void* base;
+  const Library* next;
+};
+
+struct Binding {
+  const Library& library;  // all null if the process has no libcurl
+  bool internal;           // the call comes from that library itself
+};
+
+// The library that a call from this address would have reached without the shim.
+Binding binding_for(const void* return_address);
+
+void report_unseen(const Library& library, const char* reason);
+
+}  // namespace leasewatch::curl

@@ -1,0 +1,57 @@
+#pragma once
+
+// libcurl's open sockets, by descriptor. A transfer that reuses one is told only its addresses.
+
+#include "shim/curl/handles.h"
+
+namespace leasewatch::curl {
+
+struct Socket {
+  table::Cell<uint64_t> cookie;      // 0 once closed
+  table::Cell<uint64_t> address;     // 0 until connected
+  table::Cell<shim::LeaseId> lease;  // the last one on it
+  table::Cell<shim::Receipt> receipt;
+  table::Cell<Easy*> holder;
+  table::Cell<const Multi*> holders_multi;
+  table::Cell<table::RouteId> route;
+  table::Cell<bool> multiplexed;
+  int next_in_bucket;  // one more than a descriptor, or 0
+};
+
+// One number for a connection's two ends. Never 0.
+uint64_t address_of(const char* remote_ip, int remote_port, int local_port);
+
+class Sockets {
+ public:
+  // Null if nothing is being recorded, or memory runs out.
+  static Sockets* of(Session& session);
+  static Sockets* current();
+
+  // Null unless the descriptor is still that socket.
+  Socket* find(int fd, uint64_t cookie) {
+    return fd >= 0 && fd < kMostDescriptors && cookie != 0 && sockets_[fd].cookie.get() == cookie ? &sockets_[fd]
+                                                                                                  : nullptr;
+  }
+  uint64_t cookie_of(int fd) const { return fd >= 0 && fd < kMostDescriptors ? sockets_[fd].cookie.get() : 0; }
+
+  uint64_t opened(int fd);
+  void connected(int fd, uint64_t address);
+  void closed(int fd);
+  // The descriptor, or -1. `likely` is tried first.
+  int with_address(uint64_t address, int likely);
+
+ private:
+  static constexpr int kMostDescriptors = 1 << 20;
+  static constexpr size_t kBuckets = 4096;
+
+  explicit Sockets(Session& session) : session_(session) {}
+  void report_idle();
+
+  Session& session_;
+  shim::Mutex chains_;
+  table::Cell<int> end_;
+  shim::Untouched<int, kBuckets> buckets_;
+  shim::Untouched<Socket, kMostDescriptors> sockets_;
+};
+
+}  // namespace leasewatch::curl

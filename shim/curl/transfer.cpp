@@ -1,0 +1,302 @@
+#include "shim/curl/transfer.h"
+
+#include <utility>
+
+#include "shim/curl/callbacks.h"
+#include "shim/curl/judge.h"
+#include "shim/curl/routes.h"
+#include "shim/curl/sockets.h"
+
+namespace leasewatch::curl {
+namespace {
+
+constexpr uint32_t kDefaultConnectTimeoutMs = 300'000;
+
+// Null unless the transfer is being recorded, in this process.
+Session* session_of(const Transfer& transfer) {
+  return transfer.step != Step::none && transfer.session == Session::current() ? transfer.session : nullptr;
+}
+
+long info(const Easy& easy, int what) {
+  long value = 0;
+  easy.library->easy_getinfo(easy.handle, what, &value);
+  return value;
+}
+
+uint32_t shorter(Value a_ms, Value b_ms, uint32_t neither) {
+  if (a_ms <= 0 && b_ms <= 0) return neither;
+  return shim::clamp_ms(a_ms > 0 && b_ms > 0 ? std::min(a_ms, b_ms) : std::max(a_ms, b_ms));
+}
+
+uint32_t lease_timeout(const Easy& easy, const Pool& pool) {
+  if (!pool.limited()) return kTimeoutUnknown;
+  const Value total_ms = easy.options.timeout_ms;
+  if (easy.library->version >= kTimesOutQueued) return shorter(total_ms, 0, kTimeoutUnknown);
+  return total_ms > 0 ? kTimeoutUnknown : kTimeoutUnlimited;
+}
+
+void publish_limits(Session& session, const Pool& pool, table::RouteId route) {
+  session.recorder.catalog.set_limits(route, pool.multiplexes ? 0 : pool.host_limit,
+                                      pool.multiplexes ? 0 : pool.total_limit);
+}
+
+void show_activity(Easy& easy, Session& session) {
+  const Transfer& transfer = easy.transfer;
+  // An upload may be waiting for the application's data.
+  const bool uploading = easy.options.read != 0 && transfer.step == Step::sending;
+  const Activity busy = uploading ? Activity::writing : Activity::reading;
+  native::Watch& watch = session.watch(transfer.lease);
+  watch.activity.set(transfer.paused ? Activity::idle : busy);
+  watch.moved();
+}
+
+void start_lease(Easy& easy, Session& session, const native::Origin& origin, Value port) {
+  Transfer& transfer = easy.transfer;
+  const RouteMemo& memo = route_to(easy, session, origin, port);
+  transfer.step = Step::none;
+  if (memo.route == 0) return;
+  const Pool& pool = pool_of(easy);
+  if (easy.multi != nullptr) publish_limits(session, pool, memo.route);
+  transfer.step = Step::waiting;
+  transfer.route = memo.route;
+  transfer.tls = memo.tls;
+  transfer.multiplexed = false;
+  transfer.cookie = 0;
+  transfer.attempt_count = 0;
+  // No thread: one that adds a transfer does not wait for it, and curl_easy_perform() never queues.
+  const Multi* multi = easy.multi;
+  transfer.lease = session.wait(memo.route, lease_timeout(easy, pool), 0, judge_transfer,
+                                multi != nullptr ? multi->driver : nullptr, multi != nullptr ? multi->running : 0);
+  if (transfer.stack != 0) session.reuse_stack(transfer.lease, transfer.stack);
+}
+
+void take_stack(Easy& easy, Session& session) {
+  session.capture_stack(easy.transfer.lease);
+  easy.transfer.stack = session.watch(easy.transfer.lease).stack.get();
+}
+
+// Only inside curl_easy_perform() is a callback's stack that of the call that began the transfer.
+void take_late_stack(Easy& easy, Session& session) {
+  if (easy.performing) take_stack(easy, session);
+}
+
+// False if no response has come.
+bool note_status(Easy& easy, Session& session) {
+  Transfer& transfer = easy.transfer;
+  if (transfer.step != Step::sending) return transfer.step == Step::responded;
+  const long status = info(easy, kResponseCode);
+  if (status < 200) return false;
+  transfer.step = Step::responded;
+  if (session.leases.responded(transfer.lease, static_cast<uint32_t>(status))) take_late_stack(easy, session);
+  return true;
+}
+
+Socket* socket_of(const Transfer& transfer) { return Sockets::current()->find(transfer.fd, transfer.cookie); }
+
+void release(Easy& easy, Session& session, bool reusable, Outcome reason) {
+  Transfer& transfer = easy.transfer;
+  const shim::Receipt receipt = session.release(transfer.lease, transfer.route, reusable, reason);
+  transfer.step = Step::between_leases;
+  Socket* socket = socket_of(transfer);
+  if (socket == nullptr) return;
+  if (Easy* holder = &easy; socket->holder.replace(holder, nullptr)) socket->receipt.set(receipt);
+  if (!reusable) socket->route.set(0);
+}
+
+Outcome why_not_kept(const Easy& easy) {
+  return easy.options.forbid_reuse != 0 ? Outcome::discarded : Outcome::server_close;
+}
+
+// The transfer goes on to another request, so it has done with the last one's connection.
+[[gnu::noinline]] void start_next_lease(Easy& easy, Session& session) {
+  Transfer& transfer = easy.transfer;
+  if (transfer.step != Step::between_leases) {
+    const bool answered = note_status(easy, session);
+    if (!answered) {
+      session.leases.failed(transfer.lease, false);
+      session.leases.count(transfer.route, Count::retries);
+    }
+    release(easy, session, answered && socket_of(transfer) != nullptr, answered ? why_not_kept(easy) : shim::kNoReason);
+  }
+  const char* url = nullptr;
+  easy.library->easy_getinfo(easy.handle, kEffectiveUrl, &url);
+  native::Origin origin;
+  origin.assign(url);
+  start_lease(easy, session, origin, 0);
+}
+
+// Brings the transfer to where it holds a slot and has sent nothing. Null if it is not being recorded.
+Session* hold_slot(Easy& easy, uint64_t cookie = 0, shim::Receipt previous = {}) {
+  Transfer& transfer = easy.transfer;
+  Session* session = session_of(transfer);
+  if (session == nullptr) return nullptr;
+  if (transfer.step >= Step::sending) start_next_lease(easy, *session);
+  if (transfer.step != Step::waiting) return session_of(transfer);
+
+  // An older libcurl lets a queued transfer outlast its timeout, and fails it only once it has a slot.
+  const Value timeout_ms = easy.options.timeout_ms;
+  if (timeout_ms > 0 && pool_of(easy).limited() && shim::now_ms() - transfer.started_ms > timeout_ms) return nullptr;
+  session->leases.grant(transfer.lease, cookie, previous);
+  return session;
+}
+
+// libcurl has no callback for the end of a transfer, and hands its connection on before the application hears of it.
+void take_over(Easy& easy, Session& session, Socket& socket) {
+  Easy* holder = socket.holder.get();
+  if (holder == nullptr || holder == &easy || socket.multiplexed.get()) return;
+  if (easy.multi == nullptr || socket.holders_multi.get() != easy.multi) return;
+  if (note_status(*holder, session) && info(*holder, kHttpVersion) < kHttp2) {
+    release(*holder, session, true, shim::kNoReason);
+    return;
+  }
+  socket.multiplexed.set(true);
+  holder->transfer.multiplexed = true;
+  easy.multi->pool.multiplexes = true;
+  publish_limits(session, pool_of(easy), easy.transfer.route);
+}
+
+// The attempts that lost the race to connect are closed by now.
+int new_connection(const Transfer& transfer, Sockets& sockets, uint64_t address) {
+  if (transfer.step != Step::connecting) return -1;
+  const uint32_t kept = std::min<uint32_t>(transfer.attempt_count, transfer.attempts.size());
+  for (uint32_t age = 1; age <= kept; ++age) {
+    const auto [fd, cookie] = transfer.attempts[(transfer.attempt_count - age) % transfer.attempts.size()];
+    if (sockets.find(fd, cookie) != nullptr) {
+      sockets.connected(fd, address);
+      return fd;
+    }
+  }
+  return -1;
+}
+
+bool kept_connection(Easy& easy) {
+  if (socket_of(easy.transfer) == nullptr) return false;
+  if (!easy.transfer.tls || easy.transfer.multiplexed || easy.library->version < kClosesLater) return true;
+  int fd = -1;
+  easy.library->easy_getinfo(easy.handle, kActiveSocket, &fd);
+  return fd >= 0 || info(easy, kHttpVersion) >= kHttp2;
+}
+
+Outcome discard_reason(const Easy& easy, Code result) {
+  if (easy.transfer.step == Step::connecting && result >= kOk && result != kAbortedByCallback) {
+    return result == kTimedOut ? Outcome::connect_timeout : Outcome::connect_failed;
+  }
+  switch (result) {
+    case kOk:
+    case kTooManyRedirects: return why_not_kept(easy);
+    case kHttpReturnedError: return Outcome::closed_unread;
+    case kPoolClosed: return Outcome::pool_closed;
+    case kRemoved:
+    case kWriteError:
+    case kReadError:
+    case kAbortedByCallback:
+    case kFileSizeExceeded: return Outcome::aborted;
+    default: return shim::kNoReason;
+  }
+}
+
+}  // namespace
+
+void begin_transfer(Easy& easy) {
+  Transfer& transfer = easy.transfer;
+  const Options& options = easy.options;
+  transfer.step = Step::none;
+  Session* session = options.connect_only == 0 ? Session::start() : nullptr;
+  if (session == nullptr || Sockets::of(*session) == nullptr || !hook_callbacks(easy)) return;
+  transfer.session = session;
+  transfer.stack = 0;
+  transfer.paused = false;
+  if (options.timeout_ms > 0) transfer.started_ms = shim::now_ms();
+  if (options.url_handle != nullptr) {
+    start_lease(easy, *session, origin_of_url_handle(*easy.library, options.url_handle), options.port);
+  } else {
+    start_lease(easy, *session, options.origin, options.port);
+  }
+  if (transfer.step == Step::waiting && transfer.lease.capture_stack) take_stack(easy, *session);
+}
+
+void note_connecting(Easy& easy, int fd) {
+  Session* session = hold_slot(easy);
+  if (session == nullptr) return;
+  Transfer& transfer = easy.transfer;
+  if (std::exchange(transfer.step, Step::connecting) == Step::waiting) {
+    const Value connect_ms = easy.options.connect_timeout_ms;
+    const uint32_t timeout_ms =
+        shorter(connect_ms > 0 ? connect_ms : kDefaultConnectTimeoutMs, easy.options.timeout_ms, kTimeoutUnknown);
+    if (session->leases.connecting(transfer.lease, timeout_ms)) take_late_stack(easy, *session);
+    show_activity(easy, *session);
+  }
+  if (fd < 0) return;
+  const uint64_t cookie = Sockets::current()->opened(fd);
+  transfer.attempts[transfer.attempt_count++ % transfer.attempts.size()] = {fd, cookie};
+  session->leases.bind(transfer.lease, cookie);
+  session->use_socket(transfer.lease, fd, cookie);
+}
+
+void note_request(Easy& easy, uint64_t address) {
+  Transfer& transfer = easy.transfer;
+  Session* session = session_of(transfer);
+  if (session == nullptr) return;
+  if (transfer.step >= Step::sending) start_next_lease(easy, *session);
+  Sockets& sockets = *Sockets::current();
+  int fd = new_connection(transfer, sockets, address);
+  if (fd < 0) fd = sockets.with_address(address, transfer.fd);
+  const uint64_t cookie = sockets.cookie_of(fd);
+  Socket* socket = sockets.find(fd, cookie);
+  if (socket != nullptr) take_over(easy, *session, *socket);
+  if (hold_slot(easy, cookie, socket != nullptr ? socket->receipt.get() : shim::Receipt{}) == nullptr) return;
+
+  if (transfer.step == Step::connecting) session->leases.bind(transfer.lease, cookie);
+  transfer.step = Step::sending;
+  transfer.fd = fd;
+  transfer.cookie = cookie;
+  if (socket != nullptr) {
+    transfer.multiplexed = socket->multiplexed.get();
+    socket->holders_multi.set(easy.multi);
+    socket->holder.set(&easy);
+    socket->lease.set(transfer.lease);
+    socket->route.set(transfer.route);
+  }
+  const Options& options = easy.options;
+  session->use_socket(transfer.lease, fd, cookie);
+  session->leases.sending(
+      transfer.lease,
+      shorter(options.timeout_ms, options.low_speed_limit > 0 ? options.low_speed_ms : 0, kTimeoutUnlimited));
+  show_activity(easy, *session);
+}
+
+void note_data(Easy& easy) {
+  Session* session = session_of(easy.transfer);
+  if (session == nullptr || !note_status(easy, *session)) return;
+  session->watch(easy.transfer.lease).activity.set(Activity::unknown);
+}
+
+void note_paused(Easy& easy, bool paused) {
+  Transfer& transfer = easy.transfer;
+  transfer.paused = paused;
+  Session* session = session_of(transfer);
+  // The ticker ends the leases of finished transfers that nobody asks about, and their slots go to others.
+  if (session != nullptr && session->leases.phase(transfer.lease) != Phase::free) show_activity(easy, *session);
+}
+
+void end_transfer(Easy& easy, Code result) {
+  Transfer& transfer = easy.transfer;
+  Session* session = session_of(transfer);
+  if (session != nullptr && transfer.step == Step::waiting) {
+    session->leases.give_up(transfer.lease, result == kTimedOut);
+  } else if (session != nullptr && transfer.step != Step::between_leases) {
+    note_status(easy, *session);
+    if (result == kPoolClosed && transfer.paused && session->leases.orphan(transfer.lease, Activity::idle)) {
+      // It stays on record as a lease that nobody came back for, with no multi handle to judge it by.
+      session->watch(std::exchange(transfer.lease, {})).judge.set(nullptr);
+    }
+    const Outcome reason = discard_reason(easy, result);
+    if (reason == shim::kNoReason) session->leases.failed(transfer.lease, result == kTimedOut);
+    // A connection from before a fork is not on record, so only the result can tell.
+    const bool kept = transfer.cookie != 0 ? result != kPoolClosed && kept_connection(easy) : result == kOk;
+    release(easy, *session, kept, reason);
+  }
+  transfer.step = Step::none;
+}
+
+}  // namespace leasewatch::curl

@@ -1,0 +1,122 @@
+#include "shim/native/session.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include <new>
+#include <utility>
+
+#include "shim/recorder/process.h"
+#include "shim/recorder/table_file.h"
+
+namespace leasewatch::native {
+namespace {
+
+// With more open leases than this, each one's socket is asked about less often than every tick.
+constexpr uint32_t kSocketsPerTick = 256;
+
+using ThreadName = std::array<uint64_t, 2>;
+
+int64_t now_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+// It runs after the program's exit handlers and destructors, which may still give leases back.
+[[gnu::destructor]] void take_last_look() {
+  if (Session* session = Session::current(); session != nullptr && shim::under_run()) session->recorder.finish();
+}
+
+}  // namespace
+
+void* reserve_memory(size_t bytes) {
+  const shim::KeepErrno keep_errno;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  return memory;
+}
+
+Session* Session::create() {
+  static pthread_once_t fork_handler = PTHREAD_ONCE_INIT;
+  pthread_once(&fork_handler, [] { pthread_atfork(nullptr, nullptr, [] { running.set(nullptr); }); });
+  shim::Recorder* recorder = shim::start_recorder();
+  void* memory = recorder != nullptr ? reserve_memory(sizeof(Session)) : nullptr;
+  if (memory == nullptr) return nullptr;
+
+  if (Session* first = nullptr; !running.replace(first, new (memory) Session(*recorder))) {
+    munmap(memory, sizeof(Session));
+    return first;
+  }
+  recorder->add_examiner([](shim::Recorder&, bool last) { current()->examine(last); });
+  return current();
+}
+
+void Session::capture_stack(LeaseId id) {
+  const int64_t started_ns = now_ns();
+  ThreadName name{};
+  prctl(PR_GET_NAME, name.data());
+  Watch& target = watch(id);
+  target.thread_name[0].set(name[0]);
+  target.thread_name[1].set(name[1]);
+  const table::StackId stack = stacks.capture();
+  target.stack.publish(stack);
+  leases.stack_captured(id, now_ns() - started_ns);
+}
+
+void Session::reuse_stack(LeaseId id, table::StackId stack) {
+  watch(id).thread_name[0].set(0);
+  watch(id).stack.publish(stack);
+  leases.stack_captured(id, 0);
+}
+
+void Session::orphan_leases(const void* context) {
+  for (uint32_t slot = 1, used = recorder.slots_used(); slot < used; ++slot) {
+    const LeaseId id = watches_[slot].id.acquire();
+    if (!id || watches_[slot].context.get() != context) continue;
+    leases.give_up(id, false);
+    leases.orphan(id, watches_[slot].activity.get());
+  }
+}
+
+void Session::examine_lease(const Watch& watch, Look& look, bool ask_kernel, bool last) {
+  // A lease that says that it moves, as most do, costs no system call.
+  const uint32_t progress = watch.progress.get();
+  if (std::exchange(look.progress, progress) == progress && ask_kernel) {
+    look.socket = socket_state(watch.fd.get(), watch.cookie.get());
+  }
+  if (look.socket.connected) leases.handshaking(look.id);
+
+  const Judge judge = watch.judge.get();
+  const Activity activity = judge != nullptr ? judge(*this, watch, look) : watch.activity.get();
+  // Bytes that pile up unread are not the holder's progress.
+  if (look.socket.open && (activity != Activity::idle || !look.socket.readable)) look.bytes = look.socket.bytes_moved;
+  const auto request = recorder.inspector.observe(look.id, activity, progress + look.bytes);
+  const table::StackId stack = watch.stack.acquire();
+  if (request == shim::Inspector::Request::describe || (last && stack != 0)) {
+    const ThreadName name{watch.thread_name[0].get(), watch.thread_name[1].get()};
+    const std::string_view text(reinterpret_cast<const char*>(name.data()), sizeof name);
+    recorder.inspector.describe(look.id, stack, shim::at_most(text, text.find('\0')));
+  }
+}
+
+void Session::examine(bool last) {
+  const uint32_t used = recorder.slots_used();
+  const uint32_t period = used / kSocketsPerTick + 1;
+  ++ticks_;
+  for (uint32_t slot = 1; slot < used; ++slot) {
+    const LeaseId id = watches_[slot].id.acquire();
+    if (!id || leases.phase(id) == Phase::free) continue;
+    Look& look = looks_[slot];
+    const bool seen_before = look.id && look.id.generation == id.generation;
+    if (!seen_before) look = {.id = id, .progress = watches_[slot].progress.get()};
+    examine_lease(watches_[slot], look, last || (seen_before && (ticks_ + slot) % period == 0), last);
+  }
+  for (table::RouteId route = 1; route <= last_idle_route_.get(); ++route) {
+    const uint32_t idle = std::min(idle_[route].get(), table::kMaxLeases);
+    for (uint32_t counted = 0; counted < idle; ++counted) recorder.inspector.idle_connection(route, 0);
+  }
+}
+
+}  // namespace leasewatch::native

@@ -1,0 +1,36 @@
+find_package(CURL REQUIRED)
+find_library(CURL_GNUTLS NAMES libcurl-gnutls.so.4 REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_compile_options(-g)
+
+foreach(program curl_incidents lifecycle)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE CURL::libcurl leasewatch::api Threads::Threads)
+endforeach()
+
+add_library(transcript OBJECT curl_transcript.cpp)
+set_target_properties(transcript PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(transcript SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+add_executable(curl_transcript)
+add_library(openssl_plugin MODULE)
+add_library(gnutls_plugin MODULE)
+target_link_libraries(curl_transcript PRIVATE transcript CURL::libcurl)
+target_link_libraries(openssl_plugin PRIVATE transcript CURL::libcurl)
+target_link_libraries(gnutls_plugin PRIVATE transcript ${CURL_GNUTLS})
+
+add_executable(load_plugins load_plugins.c)
+target_link_libraries(load_plugins PRIVATE ${CMAKE_DL_LIBS})
+add_executable(plain_c plain_c.c)
+target_link_libraries(plain_c PRIVATE leasewatch::api)
+
+# The recorder and the native adapters under each sanitizer, to be preloaded after its runtime.
+file(GLOB shim_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/shim/recorder/*.cpp" "${PROJECT_SOURCE_DIR}/shim/api/*.cpp"
+     "${PROJECT_SOURCE_DIR}/shim/curl/*.cpp" "${PROJECT_SOURCE_DIR}/shim/native/*.cpp")
+foreach(sanitizer address thread)
+  add_library(shim_${sanitizer} MODULE EXCLUDE_FROM_ALL ${shim_sources})
+  target_link_libraries(shim_${sanitizer} PRIVATE shim_options ${CMAKE_DL_LIBS})
+  target_compile_options(shim_${sanitizer} PRIVATE -O1 -fsanitize=${sanitizer})
+  target_link_options(shim_${sanitizer} PRIVATE -fsanitize=${sanitizer})
+  set_target_properties(shim_${sanitizer} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endforeach()

@@ -1,0 +1,92 @@
+"""leasewatch.h, its packages, the example pool, and the naming of native frames."""
+
+import os
+import shutil
+
+import pytest
+
+from harness import native
+from harness.native import NATIVE, output_of
+from harness.paths import BUILD, ROOT
+from harness.product import Service, causes
+from harness.stage import Stage
+from harness.tools import check_call
+
+EXAMPLE = ROOT / "examples" / "https_pool" / "main.cpp"
+
+
+@pytest.fixture
+def https_pool(cleanup):
+    stage = Stage(cleanup, tls=True)
+
+    def run(query, limit, threads, calls):
+        upstream = stage.upstream
+        words = ["127.0.0.1", upstream.server_port, f"/?{query}", upstream.certificate, limit, threads, calls]
+        return native.watch(stage, [BUILD / "bin" / "https_pool", *words])
+
+    return run
+
+
+def test_the_example_leaks_on_errors(https_pool):
+    report = https_pool("status=503", limit=2, threads=1, calls=3).finish(["leaked"])
+    (finding,) = causes(report)
+    native.assert_site(finding, EXAMPLE, "site", "fetch")
+    assert (finding["count"], finding["evidence"]["statuses"]) == (2, {"503": 2})
+    assert (finding["pool"], report["routes"][0]["wait_timeouts"]) == ("main", 1)
+
+
+def test_the_example_is_too_small_for_a_crowd_and_quiet_at_the_size_given(https_pool):
+    (finding,) = causes(https_pool("delay=0.1", limit=2, threads=8, calls=6).finish(["pool_too_small"]))
+    native.assert_site(finding, EXAMPLE, "site", "fetch")
+    assert finding["evidence"]["suggested_limit"] == 8
+    (route,) = https_pool("delay=0.1", limit=8, threads=8, calls=6).finish()["routes"]
+    assert (route["leases"], route["reused"]) == (48, 48)
+
+
+def test_c_with_and_without_the_shim(stage):
+    assert output_of([NATIVE / "plain_c"]) == (0, b"", b"")
+    assert output_of([NATIVE / "plain_c"], {"LEASEWATCH_DISABLE": "1"}, preload=True) == (0, b"", b"")
+    (route,) = native.watch(stage, [NATIVE / "plain_c"]).finish(["pool_too_small"])["routes"]
+    assert (route["client"], route["route"], route["limit"]) == ("plain C", "redis://cache:6379", 1)
+    assert (route["leases"], route["reused"], route["discarded"], route["wait_timeouts"]) == (1, 1, 0, 1)
+
+
+def test_the_installed_packages_work_after_a_move(stage, tmp_path):
+    check_call(["cmake", "--install", BUILD, "--component", "leasewatch", "--prefix", tmp_path / "first"])
+    prefix = (tmp_path / "first").rename(tmp_path / "moved")
+    source = native.SOURCES / "plain_c.c"
+    env = os.environ | {"PKG_CONFIG_PATH": str(prefix / "share" / "pkgconfig")}
+    flags = check_call(["pkg-config", "--cflags", "--libs", "leasewatch"], env=env).split()
+    strict = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+    check_call(["gcc", "-std=c99", "-no-pie", *strict, source, *flags, "-o", tmp_path / "by_pkg_config"])
+    check_call(["g++", "-std=c++11", *strict, "-fsyntax-only", "-xc++", prefix / "include" / "leasewatch.h"])
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(user C)\nfind_package(leasewatch 0.1 REQUIRED)\n"
+        f'add_executable(by_cmake "{source}")\ntarget_link_libraries(by_cmake leasewatch::api)\n'
+    )
+    check_call(["cmake", "-GNinja", "-S", tmp_path, "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={prefix}"])
+    check_call(["cmake", "--build", tmp_path / "out"])
+    for program in ("by_pkg_config", "out/by_cmake"):
+        assert native.watch(stage, [tmp_path / program]).finish(["pool_too_small"])["routes"][0]["leases"] == 1
+
+
+@pytest.mark.parametrize(("flag", "function"), [("--strip-debug", "forgets"), ("--strip-all", "lifecycle+0x")])
+def test_a_stripped_program_has_a_module_and_an_offset(stage, tmp_path, flag, function):
+    check_call(["strip", flag, NATIVE / "lifecycle", "-o", tmp_path / "lifecycle"])
+    site = native.watch(stage, [tmp_path / "lifecycle", "forgets"]).finish(["abandoned"])["findings"][0]["site"]
+    assert site["function"].startswith(function)
+    offset = (site["file"] or site["function"]).removeprefix("lifecycle+")
+    assert "forgets" in check_call(["addr2line", "-fie", NATIVE / "lifecycle", offset])
+
+
+def test_a_program_that_was_replaced_is_not_named_from_the_new_file(stage, tmp_path):
+    program = shutil.copy(NATIVE / "lifecycle", tmp_path / "service")
+    service = stage.stack.enter_context(Service([program, "works", *stage.arguments()]))
+    service.checkpoint()
+    assert {route["pool"] for route in stage.agent(service).await_report(lambda r: r["routes"])} == {
+        "route",
+        "stage::request",
+    }
+    program.unlink()
+    shutil.copy(NATIVE / "curl_incidents", program)
+    assert {route["pool"] for route in stage.agent(service).await_report(lambda r: r["routes"])} == {"service"}
