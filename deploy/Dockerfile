@@ -1,7 +1,7 @@
 # The agent, and the shims for an init container to copy. From the top of the repository:
 #   docker build -f deploy/Dockerfile -t localhost/leasewatch:0.1.0 .
 
-FROM debian:12-slim AS build
+FROM debian:12 AS build
 WORKDIR /src
 COPY . .
 RUN scripts/package \
