@@ -2,6 +2,7 @@
 
 import enum
 import json
+import os
 import re
 import sys
 import typing
@@ -15,6 +16,7 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from harness.grafana import load_dashboards, panels_of
 from harness.paths import ROOT
+from harness.product import Agent
 from harness.prometheus import DASHBOARDS, RULES
 from harness.tools import check_call
 
@@ -99,3 +101,9 @@ def test_every_alert_is_tested_and_documented():
     tests = "".join(path.read_text() for path in DASHBOARDS.glob("tests/*.test.yml"))
     for text in (tests, (ROOT / "docs" / "monitoring.md").read_text()):
         assert set(re.findall(r"Leasewatch[A-Z]\w+", text)) == names
+
+
+def test_every_runbook_link_has_its_heading_on_the_agent():
+    anchors = set(re.findall(r"/runbook#(\w+)", RULES.read_text()))
+    with Agent("--pid", os.getpid(), "--no-kernel") as agent:
+        assert "leaked" in anchors and anchors <= set(re.findall(r'id="(\w+)"', agent.get("/runbook")))
