@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <fmt/core.h>
 
+#include "agent/tables/found_table.h"
 #include "agent/util/error.h"
 #include "sockets.skel.h"
 
@@ -28,6 +29,13 @@ int collect(void* events, void* data, size_t /*size*/) {
   return collected.size() < kMostEventsPerRead ? 0 : -1;
 }
 
+Fd listing_link(const sockets_bpf& programs, const Fd& pidfd) {
+  bpf_iter_link_info target{};
+  target.task.pid_fd = static_cast<uint32_t>(pidfd.get());
+  const bpf_link_create_opts options{.sz = sizeof options, .iter_info = &target, .iter_info_len = sizeof target};
+  return Fd(bpf_link_create(bpf_program__fd(programs.progs.list_sockets), 0, BPF_TRACE_ITER, &options));
+}
+
 }  // namespace
 
 void Tracer::Destroy::operator()(sockets_bpf* programs) const { sockets_bpf__destroy(programs); }
@@ -41,6 +49,9 @@ Tracer::Tracer(bool follow_forks) {
   bpf_program__set_autoattach(programs_->progs.list_sockets, false);
   if (const int status = sockets_bpf__load(programs_.get()); status != 0) throw load_error(-status);
   if (const int status = sockets_bpf__attach(programs_.get()); status != 0) throw load_error(-status);
+  // A kernel before 6.1 may load the programs, but cannot list one process's sockets.
+  const Fd self = open_pidfd(getpid());
+  if (!listing_link(*programs_, self)) throw load_error(errno);
   ring_.reset(ring_buffer__new(bpf_map__fd(programs_->maps.events), collect, &events_, nullptr));
   if (!ring_) throw load_error(errno);
 }
@@ -54,10 +65,7 @@ void Tracer::watch(const Fd& pidfd) {
 std::vector<socket_state> Tracer::list_sockets(const Fd& pidfd) {
   // Descriptor 0 would mean every process on the host.
   if (pidfd.get() <= 0) return {};
-  bpf_iter_link_info target{};
-  target.task.pid_fd = static_cast<uint32_t>(pidfd.get());
-  const bpf_link_create_opts options{.sz = sizeof options, .iter_info = &target, .iter_info_len = sizeof target};
-  const Fd link(bpf_link_create(bpf_program__fd(programs_->progs.list_sockets), 0, BPF_TRACE_ITER, &options));
+  const Fd link = listing_link(*programs_, pidfd);
   const Fd listing(link ? bpf_iter_create(link.get()) : -1);
   const std::string bytes = listing ? read_all(listing.get(), kLargestListBytes).value_or("") : "";
 
