@@ -164,10 +164,9 @@ ServerTls::ServerTls(std::string path) : path_(std::move(path)) {
 
 void ServerTls::load() {
   try {
-    const std::optional<TlsSettings> settings = read_web_config(path_);
-    if (!settings && loaded_) throw Error("turning TLS off takes a restart");
-    if (!settings || (loaded_ && loaded_->settings == *settings)) return;
-    loaded_ = std::make_shared<Loaded>(Loaded{*settings, server_context(*settings)});
+    const TlsSettings settings = read_web_config(path_);
+    if (loaded_ && loaded_->settings == settings) return;
+    loaded_ = std::make_shared<Loaded>(Loaded{settings, server_context(settings)});
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", printable(path_), error.what()), kExitUsage);
   }

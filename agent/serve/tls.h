@@ -27,7 +27,7 @@ class ServerTls {
     TlsContext context;
   };
 
-  // No path, like a file that sets nothing, means plain HTTP. Throws Error.
+  // No path means plain HTTP. Throws Error.
   explicit ServerTls(std::string path);
 
   bool enabled() const { return loaded_ != nullptr; }

@@ -115,14 +115,18 @@ void read_protocol(const YAML::Node& tls, TlsSettings& settings) {
     throw error_at(prefer, "prefer_server_cipher_suites must be true or false");
 }
 
-YAML::Node only_document(const std::string& text) {
+YAML::Node only_document(std::string text) {
+  // yaml-cpp does not take a lone carriage return for the end of a line.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     if (std::ranges::count_if(documents, given) > 1) throw Error("it must be one YAML document");
     const auto found = std::ranges::find_if(documents, given);
     return found != documents.end() ? *found : YAML::Node();
   } catch (const YAML::Exception& error) {
-    throw Error(fmt::format("line {}: not YAML: {}", error.mark.line + 1, printable(error.msg)));
+    const bool odd_space = text.find('\t') != std::string::npos || text.find("\u00a0") != std::string::npos;
+    throw Error(fmt::format("line {}: not YAML: {}{}", error.mark.line + 1, printable(error.msg),
+                            odd_space ? "; the file has a tab or a no-break space" : ""));
   }
 }
 
@@ -137,14 +141,15 @@ Pem read_pem(std::string_view name, const std::string& path) {
   return {std::move(*text), origin};
 }
 
-std::optional<TlsSettings> read_web_config(const std::string& path) {
+TlsSettings read_web_config(const std::string& path) {
   const std::optional<std::string> text = read_file(path, kLargestFile);
   if (!text) throw Error(std::strerror(errno));
   const YAML::Node root = only_document(*text);
-  if (!given(root)) return std::nullopt;
-  check_keys(root, "the file", {"tls_server_config"});
+  if (given(root)) check_keys(root, "the file", {"tls_server_config"});
+  // The exporters would serve plain HTTP. Here the file has no other use, so an empty one is an accident.
+  if (!given(root) || !given(root["tls_server_config"]))
+    throw Error("it has no tls_server_config; for plain HTTP, leave out --web.config.file");
   const YAML::Node tls = root["tls_server_config"];
-  if (!given(tls) || (tls.IsMap() && tls.size() == 0)) return std::nullopt;
   check_keys(
       tls, "tls_server_config",
       {"cert", "cert_file", "key", "key_file", "client_ca", "client_ca_file", "client_auth_type", "client_allowed_sans",

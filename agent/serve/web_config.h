@@ -33,7 +33,7 @@ struct TlsSettings {
   bool operator==(const TlsSettings&) const = default;
 };
 
-// With the files that it names read in. Nothing if it sets no TLS key. Throws Error, which does not name `path`.
-std::optional<TlsSettings> read_web_config(const std::string& path);
+// With the files that it names read in. Throws Error, which does not name `path`.
+TlsSettings read_web_config(const std::string& path);
 
 }  // namespace leasewatch

@@ -52,10 +52,13 @@ def tls(*keys):
 
 @pytest.fixture
 def serve(pki, cleanup):
-    def start(config, name="web.yml"):
-        (pki / name).write_text(config)
+    def start(config):
+        """With None, plain HTTP."""
+        if config:
+            (pki / "web.yml").write_text(config)
         idle = cleanup.enter_context(Child(["cat"]))
-        return cleanup.enter_context(Agent("--pid", idle.pid, "--no-kernel", "--web.config.file", pki / name))
+        web = ["--web.config.file", pki / "web.yml"] if config else []
+        return cleanup.enter_context(Agent("--pid", idle.pid, "--no-kernel", *web))
 
     return start
 
@@ -137,7 +140,7 @@ def test_report_reaches_a_tls_agent_or_says_how(serve, pki):
         ([agent.url], "give its CA with --agent-ca"),
         ([agent.url, *ca], "give --agent-cert and --agent-key"),
         ([agent.url.replace("127.0.0.1", "localhost"), *ca, *identity], "hostname mismatch"),
-        ([serve("# No TLS.\n", "plain.yml").url.replace("http", "https"), *ca], "leave out https://"),
+        ([serve(None).url.replace("http", "https"), *ca], "leave out https://"),
     ]:
         done = leasewatch("report", "--agent", *flags, cwd=pki)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1)
@@ -173,6 +176,10 @@ def test_prometheus_scrapes_with_a_client_certificate(serve, pki, cleanup):
         (tls(IDENTITY, "clientca_file: ca.crt"), '"clientca_file" is not supported'),
         (tls(IDENTITY, "key_file: renewed.key"), "key_file is given twice"),
         (tls(IDENTITY) + "---\n" + tls(IDENTITY, VERIFY), "one YAML document"),
+        ("", "it has no tls_server_config"),
+        ("# TLS\ntls_server_config:\n", "it has no tls_server_config"),
+        ("# TLS\rtls_server_config:\r  cert_file: server.crt\r", "needs key_file"),
+        ("tls_server_config:\n\tcert_file: server.crt\n", "the file has a tab"),
         ("tls_server_config: [", "not YAML"),
         ("tls_server_config: yes", "must hold keys and values"),
         (tls("cert_file: server.crt"), "needs key_file"),
