@@ -1,5 +1,6 @@
 #include "agent/commands/shim_path.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -12,7 +13,7 @@ std::string shim_path() {
   std::error_code error;
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
   std::string path = program.parent_path().parent_path() / "lib" / "libleasewatch.so";
-  if (access(path.c_str(), R_OK) != 0) throw system_error("cannot read the shim at " + path);
+  if (faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) throw system_error("cannot read the shim at " + path);
   return path;
 }
 

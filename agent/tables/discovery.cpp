@@ -77,6 +77,13 @@ std::optional<FoundTable> find_table(int pid, size_t& seen) {
   return std::nullopt;
 }
 
+// Listing them is a matter of file permissions. Following them takes the right to trace, as any link in /proc does.
+bool may_read_descriptors(int pid) {
+  char first = 0;
+  return Directory(opendir(fmt::format("/proc/{}/fd", pid).c_str())) &&
+         (readlink(fmt::format("/proc/{}/exe", pid).c_str(), &first, 1) >= 0 || errno != EACCES);
+}
+
 void add_all_processes(std::vector<int>& pids) {
   const Directory proc(opendir("/proc"));
   while (const dirent* entry = proc ? readdir(proc.get()) : nullptr) {
@@ -98,10 +105,12 @@ void add_cgroup_processes(const fs::path& cgroup, std::vector<int>& pids) {
 }  // namespace
 
 Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)), container_logs_(std::move(scope.container_logs)) {
+  if (!open_pidfd(getpid()))
+    throw system_error("following processes takes Linux 5.3, and a seccomp profile that allows pidfd_open");
   for (const int pid : scope.pids) {
     Fd pidfd = open_pidfd(pid);
     if (!pidfd) throw system_error(fmt::format("cannot watch process {}", pid));
-    if (!Directory(opendir(fmt::format("/proc/{}/fd", pid).c_str()))) {
+    if (!may_read_descriptors(pid)) {
       throw Error(fmt::format("cannot read process {}: {}; run as its user, or as root", pid, std::strerror(errno)));
     }
     named_[pid] = std::move(pidfd);

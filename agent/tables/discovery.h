@@ -21,7 +21,7 @@ struct Scope {
 // Finds tables among the descriptors in /proc, so that a service needs no socket or mount to be seen.
 class Discovery {
  public:
-  // Throws Error if a named process or the cgroup is missing or cannot be read.
+  // Throws Error if the kernel is too old, or if something named is missing or cannot be read.
   explicit Discovery(Scope scope);
 
   // The tables of the processes in scope that are not `known`. A process that has gone a long time without a table
