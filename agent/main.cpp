@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "agent/commands/commands.h"
+#include "agent/commands/usage.h"
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
 #include "agent/util/text.h"
@@ -39,12 +40,16 @@ CLI::Option* add_diagnosis_options(CLI::App& app, MonitorOptions& options) {
   return threshold;
 }
 
+void add_container_logs_option(CLI::App& app, std::string& directory) {
+  app.add_option("--container-logs", directory, "The kubelet's links to logs, which name the pods")
+      ->type_name("DIR")
+      ->capture_default_str();
+}
+
 void add_scope_options(CLI::App& app, Scope& scope) {
   add_repeatable(app, "--pid", scope.pids, "PID", "Watch this process");
   app.add_option("--cgroup", scope.cgroup, "Watch the processes in this cgroup directory and below")->type_name("PATH");
-  app.add_option("--container-logs", scope.container_logs, "The kubelet's links to logs, which name the pods")
-      ->type_name("DIR")
-      ->capture_default_str();
+  add_container_logs_option(app, scope.container_logs);
 }
 
 void add_web_options(CLI::App& app, WebOptions& web) {
@@ -55,19 +60,19 @@ void add_web_options(CLI::App& app, WebOptions& web) {
       ->type_name("FILE");
 }
 
+void add_access_options(CLI::App& app, AgentAccess& agent, const std::string& help) {
+  app.add_option("--agent", agent.address, help + "; may be an https URL")->type_name("ADDR")->capture_default_str();
+  const auto add_file = [&app](const std::string& name, std::string& path, const std::string& purpose) {
+    return app.add_option(name, path, purpose)->type_name("FILE");
+  };
+  add_file("--agent-ca", agent.ca_file, "Use TLS, and trust this CA and not the system's");
+  CLI::Option* certificate = add_file("--agent-cert", agent.cert_file, "Use TLS, with this client certificate");
+  certificate->needs(add_file("--agent-key", agent.key_file, "The client certificate's key")->needs(certificate));
+}
+
 void add_source_options(CLI::App& app, SourceOptions& source) {
   add_scope_options(app, source.scope);
-  app.add_option("--agent", source.agent.address, "The agent to ask, without --pid or --cgroup; may be an https URL")
-      ->type_name("ADDR")
-      ->capture_default_str();
-  app.add_option("--agent-ca", source.agent.ca_file, "Use TLS, and trust this CA and not the system's")
-      ->type_name("FILE");
-  CLI::Option* certificate =
-      app.add_option("--agent-cert", source.agent.cert_file, "Use TLS, with this client certificate")
-          ->type_name("FILE");
-  certificate->needs(app.add_option("--agent-key", source.agent.key_file, "The client certificate's key")
-                         ->type_name("FILE")
-                         ->needs(certificate));
+  add_access_options(app, source.agent, "The agent to ask, without --pid or --cgroup");
   add_diagnosis_options(app, source.monitor)->each([&source](const std::string&) { source.own_threshold = true; });
 }
 
@@ -135,6 +140,45 @@ void add_attach(CLI::App& app, AttachOptions& options) {
   add_diagnosis_options(attach, options.monitor);
 }
 
+void add_doctor(CLI::App& app, DoctorOptions& options) {
+  CLI::App& doctor = *app.add_subcommand("doctor", "Say what works here, what does not, and the fix");
+  doctor.add_option("PID", options.pid, "Also check this process")->type_name("");
+  add_access_options(doctor, options.agent, "The agent to check");
+  add_container_logs_option(doctor, options.container_logs);
+}
+
+void add_generate(CLI::App& app, std::string& format) {
+  app.add_subcommand("generate", "Print a shell's completions, or the man page's list of commands")
+      ->add_option("FORMAT", format, "What to print")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish", "man"}));
+}
+
+OptionUsage usage_of(const CLI::Option& option) {
+  OptionUsage usage{.help = option.get_description(), .usual = option.get_default_str()};
+  for (const std::string& name : option.get_snames()) usage.flags.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) usage.flags.push_back("--" + name);
+  if (option.get_expected_min() == 0) return usage;
+  // With choices, the type reads "TEXT:{all,budget}".
+  const std::string type = option.get_type_name();
+  usage.value = usage.flags.empty() ? option.get_name() : type.substr(0, type.find(':'));
+  if (const size_t brace = type.find('{'); brace != std::string::npos) {
+    std::istringstream choices(type.substr(brace + 1, type.find('}') - brace - 1));
+    for (std::string choice; std::getline(choices, choice, ',');) usage.choices.push_back(choice);
+  }
+  return usage;
+}
+
+int generate_command(const CLI::App& app, const std::string& format) {
+  std::vector<CommandUsage> commands;
+  for (const CLI::App* command : app.get_subcommands([](const CLI::App*) { return true; })) {
+    commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) commands.back().options.push_back(usage_of(*option));
+  }
+  if (!write_all(STDOUT_FILENO, render_usage(commands, format))) throw system_error("cannot write");
+  return 0;
+}
+
 // The words after "--" are the command's own, and CLI11 would read some of them as lists or options.
 std::vector<std::string> take_command(int& argc, char** argv) {
   char** end = argv + argc;
@@ -153,11 +197,15 @@ int dispatch(int argc, char** argv) {
   ReportOptions report;
   SourceOptions top;
   AttachOptions attach;
+  DoctorOptions doctor;
+  std::string format;
   add_run(app, run);
   add_agent(app, agent);
   add_report(app, report);
   add_source_options(*app.add_subcommand("top", "Show the diagnosis live in a terminal"), top);
   add_attach(app, attach);
+  add_doctor(app, doctor);
+  add_generate(app, format);
 
   run.command = take_command(argc, argv);
   try {
@@ -174,6 +222,8 @@ int dispatch(int argc, char** argv) {
   if (app.got_subcommand("report")) return report_command(report);
   if (app.got_subcommand("top")) return top_command(top);
   if (app.got_subcommand("attach")) return attach_command(std::move(attach));
+  if (app.got_subcommand("doctor")) return doctor_command(doctor);
+  if (app.got_subcommand("generate")) return generate_command(app, format);
   if (!app.got_subcommand("run")) {
     write_all(STDERR_FILENO, app.help());
     return kExitUsage;

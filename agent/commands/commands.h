@@ -54,4 +54,11 @@ struct AttachOptions {
 };
 int attach_command(AttachOptions options);
 
+struct DoctorOptions {
+  std::optional<int> pid;
+  AgentAccess agent;
+  std::string container_logs{kContainerLogs};
+};
+int doctor_command(const DoctorOptions& options);
+
 }  // namespace leasewatch
