@@ -1,0 +1,99 @@
+"""The release tarball on Debian 12's kernel, in a virtual machine with no network device. See scripts/test-kernel."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from harness.deployment import as_the_unit, build_tiny_pool, unpack_tarball
+from harness.paths import CACHE, PROGRAMS
+from harness.tools import check_call, once
+
+pytestmark = pytest.mark.matrix
+
+
+def kernel_image():
+    if chosen := os.environ.get("LEASEWATCH_TEST_KERNEL"):
+        return chosen
+    listing = check_call(["apt-cache", "search", "--names-only", r"^linux-image-6\.1\.0-[0-9]+-cloud-amd64$"])
+    assert listing, "apt offers no Linux 6.1 here: give scripts/test-kernel the path of a kernel image"
+    package = max(re.findall(r"^\S+", listing, re.M), key=lambda name: int(name.split("-")[3]))
+
+    def download(directory):
+        directory.mkdir()
+        check_call(["apt-get", "download", package], cwd=directory)
+        check_call(["sh", "-c", "dpkg-deb --fsys-tarfile ./*.deb | tar -x ./boot && rm ./*.deb"], cwd=directory)
+
+    return next(once(CACHE / package, download).glob("boot/vmlinuz-*"))
+
+
+def initramfs(directory):
+    root = directory / "root"
+    prefix = unpack_tarball(root / "opt" / "leasewatch")
+    build_tiny_pool(prefix, root / "tiny_pool")
+    for name in ("bin", "dev", "proc", "sys"):
+        (root / name).mkdir()
+    setpriv = shutil.which("setpriv")
+    shutil.copy(shutil.which("busybox"), root / "bin")
+    programs = [setpriv, prefix / "bin/leasewatch", prefix / "lib/libleasewatch.so"]
+    for path in {setpriv, *re.findall(r"\s(/lib\S+)", check_call(["ldd", *programs]))}:
+        check_call(["install", "-D", path, root / Path(path).relative_to("/")])
+    shutil.copy(PROGRAMS / "portable" / "init.sh", root)
+    confine = shlex.join([setpriv, *as_the_unit()[1:]])
+    (root / "init").write_text(f"#!/bin/busybox sh\nexec /bin/busybox sh /init.sh {confine}\n")
+    (root / "init").chmod(0o755)
+    check_call(["sh", "-c", "find . | cpio --quiet -o -H newc >../initramfs"], cwd=root)
+    return directory / "initramfs"
+
+
+def socket_samples(text):
+    """Those above zero, by name and by the values of their own labels."""
+    return {
+        " ".join(
+            [name, *(sample.labels[key] for key in ("result", "by", "state") if key in sample.labels)]
+        ): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+        if re.fullmatch(
+            r"kernel_tracing|sockets|socket_\w+_(total|bytes|count)", name := sample.name.removeprefix("leasewatch_")
+        )
+        and sample.value
+    }
+
+
+def test_the_bpf_programs_load_and_count(tmp_path):
+    if not shutil.which("qemu-system-x86_64"):
+        pytest.skip("qemu is missing; scripts/test-kernel installs it")
+    machine = (
+        "qemu-system-x86_64 -accel tcg -cpu max -m 1024 -nodefaults -nic none -display none -serial stdio -no-reboot"
+    )
+    boot = ["-kernel", kernel_image(), "-initrd", initramfs(tmp_path), "-append", "console=ttyS0 loglevel=1 panic=-1"]
+    console = check_call([*machine.split(), *boot], input="", timeout=900)
+    said = dict(re.findall(r"== (\w+)\n(.*?)(?=^== |\Z)", console, re.S | re.M))
+    assert "end" in said, console
+    before, after = socket_samples(said["before"]), socket_samples(said["after"])
+    print(f"Linux {said['kernel']}{said['doctor']}{said['log']}before: {before}\nafter: {after}")
+
+    # Two sockets that were open before the agent started.
+    assert before == {"kernel_tracing": 1, "sockets ESTABLISHED": 2, "socket_unread_bytes": 2000}
+    assert after == {
+        "kernel_tracing": 1,
+        "socket_connects_total ok": 3,
+        "socket_connects_total refused": 1,
+        "socket_connect_seconds_count": 3,
+        "socket_closes_total client": 1,
+        "socket_closes_total peer": 1,
+        "sockets ESTABLISHED": 3,
+        "sockets CLOSE_WAIT": 1,
+        "socket_unread_bytes": 4000,
+    }
+    # Under `run` a grandchild is followed from its fork, so every connect counts.
+    report = json.loads(said["run"])
+    (route,) = report["routes"]
+    print(f"run: {route['sockets']}")
+    assert (report["kernel"], route["sockets"]["connects"]) == ("ebpf", {"ok": 5, "refused": 1})
