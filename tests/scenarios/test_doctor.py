@@ -19,8 +19,9 @@ def doctor(cleanup):
     """Returns the exit status, and each topic's verdict and text."""
     closed = cleanup.enter_context(socket.socket())
     closed.bind(("127.0.0.1", 0))
+    nobody_there = f"127.0.0.1:{closed.getsockname()[1]}"
 
-    def run(*pid, agent=f"127.0.0.1:{closed.getsockname()[1]}", program=(LEASEWATCH,)):
+    def run(*pid, agent=nobody_there, program=(LEASEWATCH,)):
         child = cleanup.enter_context(Child([*program, "doctor", "--agent", agent, *pid]))
         rows = [line.split(maxsplit=2) for line in child.process.stdout]
         return child.wait(), {topic: f"{verdict}: {text}" for verdict, topic, text in rows}

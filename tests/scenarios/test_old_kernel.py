@@ -96,4 +96,5 @@ def test_the_bpf_programs_load_and_count(tmp_path):
     report = json.loads(said["run"])
     (route,) = report["routes"]
     print(f"run: {route['sockets']}")
-    assert (report["kernel"], route["sockets"]["connects"]) == ("ebpf", {"ok": 5, "refused": 1})
+    assert report["kernel"] == "ebpf"
+    assert route["sockets"]["connects"] == {"ok": 5, "refused": 1, "timeout": 0, "canceled": 0, "error": 0}

@@ -12,7 +12,7 @@ from harness.deployment import TINY_POOL, build_tiny_pool, packages, unpack_tarb
 from harness.paths import ROOT, SHIM
 from harness.product import Conversation, causes, leasewatch
 from harness.stage import SKIP_DRIVER
-from harness.tools import check_call, conda_prefix
+from harness.tools import check_call, conda_prefix, eventually
 from harness.users import readable_by_all
 
 SHIMS = ["libleasewatch.so", "libleasewatch-musl.so"]
@@ -125,12 +125,19 @@ def test_the_shims_need_only_an_old_libc_and_export_only_their_entry_points(tarb
 
 
 def assert_tiny_pool_is_seen(cleanup, tarball, program, shim, libc):
-    service = cleanup.enter_context(Conversation([program], {"LD_PRELOAD": shim}, cwd=tarball / "lib"))
+    service = cleanup.enter_context(
+        Conversation([program], {"LD_PRELOAD": shim, "LEASEWATCH_STACKS": "all"}, cwd=tarball / "lib")
+    )
     service.checkpoint()
     service.resume()
     service.checkpoint()
     assert libc in Path(f"/proc/{service.pid}/maps").read_text()
-    report = json.loads(check_call([tarball / "bin/leasewatch", "report", "--json", "--pid", service.pid]))
+
+    def report_with_site():
+        report = json.loads(check_call([tarball / "bin/leasewatch", "report", "--json", "--pid", service.pid]))
+        return any(finding["site"] for finding in causes(report)) and report
+
+    report = eventually(report_with_site)
     assert [(route["leases"], route["leased"]) for route in report["routes"]] == [(6, 4)]
     (finding,) = causes(report)
     assert (finding["kind"], finding["site"]["function"]) == ("leaked", "main")

@@ -58,7 +58,7 @@ static struct Call call(const leasewatch_route* route, int upstream) {
 static void checkpoint(void) {
   puts("{}");
   fflush(stdout);
-  getchar();
+  for (int letter = 0; letter != '\n' && letter != EOF;) letter = getchar();
 }
 
 int main(void) {
