@@ -146,7 +146,8 @@ def assert_tiny_pool_is_seen(cleanup, tarball, program, shim, libc):
 
 
 def test_the_musl_shim_works_in_a_musl_program(cleanup, tarball, tmp_path):
-    program = build_tiny_pool(tarball, tmp_path / "on_musl", ["musl-gcc"])
+    # Unlike a compiler for musl, this wrapper leaves out the index that unwinding needs.
+    program = build_tiny_pool(tarball, tmp_path / "on_musl", ["musl-gcc", "-Wl,--eh-frame-hdr"])
     assert_tiny_pool_is_seen(cleanup, tarball, program, "./libleasewatch-musl.so", "-linux-musl/libc.so")
 
 
