@@ -132,6 +132,9 @@ std::vector<Holders> Case::by_site(std::span<const JudgedRoute* const> routes, K
   std::vector<Holders> result;
   result.reserve(groups.size());
   for (auto& [site, holders] : groups) result.push_back(std::move(holders));
+  std::ranges::stable_sort(result, std::greater{}, &Holders::size);
+  result.resize(std::min(result.size(), groups_left_));
+  groups_left_ -= result.size();
   return result;
 }
 

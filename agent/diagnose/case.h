@@ -30,7 +30,7 @@ class Case {
   Case& operator=(const Case&) = delete;
 
   bool is_exempt(const Stack& stack) const;
-  // The holders with this verdict, grouped by site, without the exempt ones.
+  // The holders with this verdict, grouped by site, largest first, without the exempt ones.
   std::vector<Holders> by_site(std::span<const JudgedRoute* const> routes, Kind verdict) const;
   Finding finding(Kind kind, const JudgedRoute& where, const Stack& stack, uint64_t count) const;
   Finding finding(Kind kind, const JudgedRoute& where, const Holders& holders) const;
@@ -39,6 +39,9 @@ class Case {
   const Settings& settings;
   std::vector<std::vector<JudgedRoute>> pools;
   std::vector<Routes> namesakes;  // routes that share a pool name and a route name
+
+ private:
+  mutable size_t groups_left_ = kMostFindings;
 };
 
 // The detectors.

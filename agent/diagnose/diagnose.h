@@ -13,6 +13,8 @@ struct Settings {
   std::vector<std::string> exempt;
 };
 
+// Findings about leases stop at this many for one process. The routes' own counts stay whole.
+inline constexpr size_t kMostFindings = 1000;
 std::vector<Finding> diagnose(const Process& process, const Settings& settings);
 
 // One for each pool name and route.
@@ -25,5 +27,9 @@ Status status_of(const Process& process, const Pool& pool, const Route& route);
 double saturation_of(const Pool& pool, const Route& route);
 
 void sort_worst_first(Report& report);
+
+// For one process's report. Past this many bytes of stacks, and of holder groups, the least urgent are left out.
+inline constexpr size_t kDetailBytes = size_t{8} << 20;
+void bound_detail(Report& report);
 
 }  // namespace leasewatch

@@ -21,6 +21,10 @@ struct BySiteLocation {
   }
 };
 
+inline bool same_site(const Frame* a, const Frame* b) {
+  return a == b || (a != nullptr && b != nullptr && a->location == b->location);
+}
+
 inline bool is_connecting(const Lease& lease) {
   return lease.phase == Phase::connecting || lease.phase == Phase::handshake;
 }

@@ -64,14 +64,13 @@ std::string note_idle_close_wait(Finding& finding, const Routes& routes) {
 // How long the pool has at the rate of loss so far. Nothing if there is no steady rate.
 std::optional<Millis> time_until_empty(const Case& at_hand, const JudgedRoute& judged, const Holders& holders) {
   const Frame* site = site_of(holders.front()->lease->stack);
-  const BySiteLocation before;
   std::vector<Millis> times;
   int64_t lost = judged.route->lost_by_library;
   for (const Holder& holder : judged.holders) {
     const Lease& lease = *holder.lease;
-    const bool same_site = !before(site, site_of(lease.stack)) && !before(site_of(lease.stack), site);
+
     const bool gone = holder.verdict == Kind::leaked || holder.verdict == Kind::abandoned;
-    const bool going = same_site && lease.idle_ms >= kProbablyLostMs;
+    const bool going = !gone && lease.idle_ms >= kProbablyLostMs && same_site(site, site_of(lease.stack));
     if (lease.orphaned || (!gone && !going)) continue;
     ++lost;
     if (!lease.adopted) times.push_back(lease.since_ms);
@@ -82,8 +81,9 @@ std::optional<Millis> time_until_empty(const Case& at_hand, const JudgedRoute& j
   if (times.size() < 3 || at_hand.process.exited) return std::nullopt;
 
   constexpr size_t kLatest = 64;
-  std::ranges::sort(times, std::greater{});
-  times.resize(std::min(times.size(), kLatest));
+  const auto latest = times.begin() + static_cast<ptrdiff_t>(std::min(times.size(), kLatest));
+  std::ranges::partial_sort(times, latest, std::greater{});
+  times.erase(latest, times.end());
   const auto gaps = static_cast<double>(times.size() - 1);
   const Millis quiet = std::max(at_hand.process.now_ms - kProbablyLostMs - times.front(), Millis{0});
   const Millis span = times.front() - times.back();

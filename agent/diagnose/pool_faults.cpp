@@ -126,6 +126,8 @@ void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Fi
 
   Finding& finding = findings.emplace_back(
       at_hand.finding(Kind::risky_config, *routes.front(), routes.front()->pool->made_at, settings.size()));
+  // Nearly every route has this finding, and the line that made the pool says enough.
+  finding.stack = nullptr;
   finding.evidence["settings"] = settings;
   std::vector<std::string> risks;
   if (!unlimited.empty()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "agent/diagnose/advice.h"
 #include "agent/diagnose/contention.h"
@@ -26,16 +27,18 @@ Counts latest_responses(const Route& route) {
 }
 
 // A site that was never quick, on a route whose norm comes from others, is a different kind of call and no slowdown.
-bool was_ever_quick(const Route& route, const Frame* site) {
-  const BySiteLocation before;
-  bool others_were = false;
-  for (const SiteHistory& earlier : route.sites) {
-    if (earlier.quick_responses == 0) continue;
-    if (!before(site, site_of(earlier.stack)) && !before(site_of(earlier.stack), site)) return true;
-    others_were = true;
+class QuickSites {
+ public:
+  explicit QuickSites(const Route& route) {
+    for (const SiteHistory& earlier : route.sites) {
+      if (earlier.quick_responses != 0) sites_.insert(site_of(earlier.stack));
+    }
   }
-  return site == nullptr || !others_were;
-}
+  bool may_include(const Frame* site) const { return site == nullptr || sites_.empty() || sites_.contains(site); }
+
+ private:
+  std::set<const Frame*, BySiteLocation> sites_;
+};
 
 }  // namespace
 
@@ -47,12 +50,13 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
         latest[Count::slow_responses] * 2 <= latest[Count::responses])
       continue;
 
+    const QuickSites quick(route);
     Holders awaiting;
     for (const Holder& holder : judged->holders) {
       const Lease& lease = *holder.lease;
       // One that has just been granted has yet to be looked at.
       const bool awaits = awaits_response(lease) || (lease.phase == Phase::sending && lease.held_ms == 0);
-      if (!holder.verdict && awaits && was_ever_quick(route, site_of(lease.stack))) awaiting.push_back(&holder);
+      if (!holder.verdict && awaits && quick.may_include(site_of(lease.stack))) awaiting.push_back(&holder);
     }
     if (!contention.is_large_share(static_cast<double>(awaiting.size()))) continue;
     std::ranges::stable_partition(awaiting, [](const Holder* holder) { return holder->lease->stack != nullptr; });
@@ -60,18 +64,22 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
     Finding& finding = findings.emplace_back(at_hand.finding(Kind::slow_upstream, *judged, awaiting));
     const auto now_ms = static_cast<Millis>(latest[Count::response_ms] / latest[Count::responses]);
     const Millis norm_ms = (Millis{route.norm_us} + 999) / 1000;
+    const bool timing_out = latest[Count::io_error] * 2 > latest[Count::responses];
     finding.evidence["response_ms"] = now_ms;
     finding.evidence["norm_ms"] = norm_ms;
     finding.headline =
         slots(awaiting.size(), contention.limit) + " awaiting responses" + note_victims(finding, contention.routes);
-    finding.summary = fmt::format("Responses now take {}. This route's earlier norm was {}.", format_duration(now_ms),
-                                  format_duration(std::max(norm_ms, Millis{1})));
+    finding.summary = fmt::format("{} {}. This route's earlier norm was {}.",
+                                  timing_out ? "Calls now time out, after" : "Responses now take",
+                                  format_duration(now_ms), format_duration(std::max(norm_ms, Millis{1})));
     finding.summary += note_sockets(finding, awaiting);
     finding.advice = fmt::format(
         "It ends when the upstream recovers. A restart will not help, and a bigger pool puts more load on the "
         "upstream.\n"
-        "Fix: look at the upstream. To fail faster meanwhile, shorten {}.",
-        advice_for(finding.client).timeouts[Timeout::read]);
+        "Fix: look at the upstream.{}",
+        timing_out ? ""
+                   : fmt::format(" To fail faster meanwhile, shorten {}.",
+                                 advice_for(finding.client).timeouts[Timeout::read]));
   }
 }
 

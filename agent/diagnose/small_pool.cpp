@@ -65,10 +65,16 @@ size_t overdue_step(const Case& at_hand, const Contention& contention) {
   Histogram holds{};
   for (const JudgedRoute* judged : contention.routes)
     std::ranges::transform(holds, judged->route->holds, holds.begin(), std::plus{});
-  const uint64_t half = std::accumulate(holds.begin(), holds.end(), uint64_t{0}) / 2;
-  size_t median = 0;
-  for (uint64_t seen = holds[0]; seen < half && median + 1 < kBucketBounds.size();) seen += holds[++median];
-  const Millis cutoff = std::min(kBucketBounds[median] * 4, at_hand.settings.abandoned_after_ms);
+  const uint64_t returned = std::accumulate(holds.begin(), holds.end(), uint64_t{0});
+  const auto reached_by = [&](uint64_t leases) {
+    size_t bucket = kBuckets - 1;
+    for (uint64_t seen = holds[bucket]; seen < leases && bucket > 0;) seen += holds[--bucket];
+    return kBucketBounds[std::min(bucket, kBucketBounds.size() - 1)];
+  };
+  // A long tail is part of the pace when it is common and has filled the pool several times over.
+  const Millis tail = reached_by(std::max(returned / 50, uint64_t{contention.limit} * 3));
+  const Millis cutoff =
+      std::min(std::max(reached_by(returned / 2 + 1) * 4, tail * 2), at_hand.settings.abandoned_after_ms);
   size_t step = 0;
   while (step + 1 < kAgeSteps.size() && kAgeSteps[step + 1] <= cutoff) ++step;
   return step;
@@ -111,7 +117,7 @@ uint64_t slots_in_doubt(const Contention& contention, const Episode& episode, Mi
     for (const Holder& holder : judged->holders) {
       const Lease& lease = *holder.lease;
       const bool from_the_start = !first_second_over || lease.since_ms <= episode.first_ended_ms;
-      if (from_the_start || (lease.since_ms <= episode.ended_ms && (holder.verdict || lease.held_ms >= overdue_ms)))
+      if (from_the_start || (lease.since_ms <= episode.ended_ms && (lease.leaked || lease.held_ms >= overdue_ms)))
         ++doubtful;
     }
   }
@@ -149,7 +155,7 @@ void explain(Finding& finding, const Contention& contention, const Pool& pool, c
   finding.evidence["peak_demand"] = int64_t{peak};
   finding.evidence["suggested_limit"] = int64_t{peak};
   finding.evidence["hold_ms"] = hold_ms;
-  finding.headline = fmt::format("{} for {} callers at once{}", counted(contention.limit, "slot"), peak,
+  finding.headline = fmt::format("{}, and {} wanted at once{}", counted(contention.limit, "slot"), peak,
                                  note_victims(finding, contention.routes));
 
   finding.summary =

@@ -24,7 +24,10 @@ bool explains_starvation(Kind kind) { return kind <= Kind::pool_too_small && kin
 bool replaces(const Finding& later, const Finding& earlier) {
   if (later.kind == earlier.kind) return later.route == earlier.route && !earlier.site;
   switch (earlier.kind) {
-    case Kind::pool_too_small: return explains_starvation(later.kind);
+    case Kind::pool_too_small: {
+      const auto slots = static_cast<uint64_t>(std::get<int64_t>(earlier.evidence.at("limit")));
+      return explains_starvation(later.kind) && later.count * 2 >= slots;
+    }
     case Kind::hung_read:
       return later.route == earlier.route && (later.kind == Kind::long_holders || later.kind == Kind::slow_upstream);
     case Kind::long_holders:
@@ -113,6 +116,10 @@ std::vector<std::string> Tracker::update(const Process& process, std::vector<Fin
         kind == Kind::abandoned || kind == Kind::risky_config || (kind == Kind::leaked && !tracked.finding.site);
     return withdrawn || now - tracked.seen_ms > keep_ended_ms_ || is_replaced(tracked, now);
   });
+  // A table that keeps changing its story must not grow this without end.
+  if (tracked_.size() > findings.size() + kMostFindings) {
+    std::erase_if(tracked_, [](const auto& entry) { return !entry.second.finding.active; });
+  }
   note_starving(process, news);
   return news;
 }

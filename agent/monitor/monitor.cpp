@@ -125,6 +125,22 @@ std::vector<Unseen> Monitor::unseen() const {
   return all;
 }
 
+Report Monitor::report_on(const Watched& watched, const Settings& settings) const {
+  Report report{.routes = describe_routes(watched.process)};
+  if (settings.abandoned_after_ms == options_.settings.abandoned_after_ms) {
+    watched.tracker.add_findings(report.findings);
+  } else {
+    report.findings = diagnose(watched.process, settings);
+  }
+  for (RouteReport& route : report.routes)
+    route.abandoned_withdrawn = watched.tracker.withdrawn(route.pool, route.route);
+  for (const auto& [what, count] : watched.process.dropped) {
+    report.dropped[std::string(what)] = static_cast<int64_t>(std::min<uint64_t>(count, uint64_t{1} << 48));
+  }
+  bound_detail(report);
+  return report;
+}
+
 Report Monitor::report(std::optional<Millis> abandoned_after_ms) const {
   Settings settings = options_.settings;
   settings.abandoned_after_ms = abandoned_after_ms.value_or(settings.abandoned_after_ms);
@@ -137,17 +153,10 @@ Report Monitor::report(std::optional<Millis> abandoned_after_ms) const {
   if (tracer_) report.dropped["socket_events"] = static_cast<int64_t>(tracer_->lost_events());
   for (const auto* list : {&live_, &exited_}) {
     for (const auto& watched : *list) {
-      if (settings.abandoned_after_ms == options_.settings.abandoned_after_ms) {
-        watched->tracker.add_findings(report.findings);
-      } else {
-        std::ranges::move(diagnose(watched->process, settings), std::back_inserter(report.findings));
-      }
-      for (RouteReport& route : describe_routes(watched->process)) {
-        route.abandoned_withdrawn = watched->tracker.withdrawn(route.pool, route.route);
-        report.routes.push_back(std::move(route));
-      }
-      for (const auto& [what, count] : watched->process.dropped)
-        report.dropped[std::string(what)] += static_cast<uint32_t>(count);
+      Report part = report_on(*watched, settings);
+      std::ranges::move(part.findings, std::back_inserter(report.findings));
+      std::ranges::move(part.routes, std::back_inserter(report.routes));
+      for (const auto& [what, count] : part.dropped) report.dropped[what] += count;
     }
   }
   sort_worst_first(report);

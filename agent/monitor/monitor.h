@@ -47,6 +47,7 @@ class Monitor {
 
   void read(Watched& watched) const;
   void retire(Watched& watched);
+  Report report_on(const Watched& watched, const Settings& settings) const;
   std::vector<Unseen> unseen() const;
 
   MonitorOptions options_;

@@ -150,6 +150,14 @@ function groupsView(route, role, groups) {
   return table('leases', [role, 'Site', 'Phase', 'Oldest', ''], rows);
 }
 
+const timedOutLately = (route) => route.timeline.some((point) => point.timeouts > 0);
+
+function withoutCause(route) {
+  if (route.status === 'starved') return 'Callers are starving, and no cause is certain yet.';
+  if (timedOutLately(route)) return 'Callers have timed out waiting for a slot, and no cause is certain.';
+  return 'No leak, and no cause of starvation.';
+}
+
 function routeCard(route, findings) {
   const number = (value, label) => html('div', {}, html('b', {}, value), html('span', {}, label));
   const timeouts = ['lease', 'connect', 'read'].filter((name) => route.timeouts[name]);
@@ -163,14 +171,7 @@ function routeCard(route, findings) {
           html('span', {class: 'faint'}, where.filter(Boolean).join(' · '))),
       html(
           'div', {class: 'columns'},
-          html(
-              'div', {},
-              !causes.length &&
-                  html(
-                      'p', {},
-                      route.status === 'starved' ? 'Callers are starving, and no cause is certain yet.' :
-                                                   'No leak, and no cause of starvation.'),
-              findings.map(findingView)),
+          html('div', {}, !causes.length && html('p', {}, withoutCause(route)), findings.map(findingView)),
           html(
               'div', {},
               html(
@@ -229,7 +230,8 @@ function reportView(report) {
     if (finding.kind !== 'risky_config' && !ranks.has(key)) ranks.set(key, ranks.size + (finding.active ? 0 : 2e6));
   }
   const findingsOf = (route) => byRoute.get(routeKey(route)) ?? [];
-  const rank = (route) => Math.min(ranks.get(routeKey(route)) ?? 3e6, route.status === 'starved' ? 1e6 : 3e6);
+  const rank = (route) =>
+      Math.min(ranks.get(routeKey(route)) ?? 3e6, route.status === 'starved' || timedOutLately(route) ? 1e6 : 3e6);
   const routes = report.routes.filter(isWanted).sort((a, b) => rank(a) - rank(b));
   const troubled = routes.filter((route) => rank(route) < 3e6).length;
   const cards = Math.min(narrowed.length ? routes.length : troubled, MOST_CARDS);

@@ -48,8 +48,10 @@ class Wrapper {
 
  private:
   void add_word(std::string_view word, Style style) {
-    if (!output_.back().spans.empty() && column_ + gap_ + display_width(word) > width_) break_line();
-    append(std::string(gap_, ' '), gap_, style);
+    if (!output_.back().spans.empty()) {
+      if (column_ + gap_ + display_width(word) > width_) break_line();
+      append(std::string(gap_, ' '), gap_, style);
+    }
     gap_ = 0;
     while (!word.empty()) {
       const char* start = word.begin();

@@ -80,6 +80,11 @@ std::string bars(const RouteReport& route, uint32_t TimelinePoint::* value, uint
   return text;
 }
 
+bool timed_out_lately(const RouteReport& route) {
+  const auto timed_out = [](const TimelinePoint& point) { return point.timeouts != 0; };
+  return route.exited ? route.wait_timeouts != 0 : std::ranges::any_of(route.timeline, timed_out);
+}
+
 using Key = std::tuple<int, std::string_view, std::string_view, std::string_view>;
 Key key_of(const auto& about) { return {about.pid, about.pool, about.client, about.route}; }
 
@@ -147,6 +152,8 @@ class Writer {
         std::ranges::any_of(report_.routes, [](const RouteReport& route) { return route.status == "starved"; });
     if (starved) {
       add(0, {{"Callers are starving, and no cause is certain yet. The holders are listed below.", Style::warning}});
+    } else if (std::ranges::any_of(report_.routes, timed_out_lately)) {
+      add(0, {{"Callers have timed out waiting for a slot, and no cause is certain.", Style::warning}});
     } else if (report_.routes.empty()) {
       add(0, {{report_.processes == 0 ? "No lease seen: no process with the shim has used a pool that leasewatch knows."
                                       : "No lease seen.",

@@ -113,11 +113,13 @@ TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process) {
                              .instances = source.instances.get(),
                              .last_made_ms = time_of(source.last_made_ms)});
   }
+  // After a fault, a slot that has no lease may be one that the shim missed.
+  const bool faultless = table_.header.dropped[Dropped::hook_faults].get() == 0;
   for (table::RouteId id = 1; id < routes.size(); ++id) {
     const table::PoolId pool_id = table_.routes[id].pool.get();
     if (pool_id == 0 || pool_id >= pool_count) continue;
     Pool& pool = process.pools[pool_id - 1];
-    pool.routes.push_back(read_route(id, table_.pools[pool_id].incomplete.get() == 0));
+    pool.routes.push_back(read_route(id, faultless && table_.pools[pool_id].incomplete.get() == 0));
     pool.leased = bounded(pool.leased + pool.routes.back().leased);
   }
   for (Pool& pool : process.pools) {

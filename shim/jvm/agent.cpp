@@ -24,6 +24,7 @@ struct Agent {
   table::Cell<bool> ended;
   table::Cell<int> ticks_to_retry;  // above 0 when a class was left unwoven for now
   table::Cell<int> retries;
+  table::Switch lacked_recorder;  // a class was left unwoven because there was no table
 };
 constinit Agent agent;
 
@@ -96,11 +97,14 @@ void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, j
   const std::string_view name = class_name;
   list_if_uncovered(jvmti, name);
   const WovenClass* target = find_class(kWovenClasses, name);
-  if (target == nullptr) return;
+  if (target == nullptr && agent.lacked_recorder.get() == 0) return;
 
+  // With no table there is no ticker either, so the next class to load is the chance to try again.
   shim::Recorder* recorder = recorder_for(jvmti);
+  if (agent.lacked_recorder.exchange(recorder == nullptr) != 0 && recorder != nullptr) agent.ticks_to_retry.set(2);
   if (recorder == nullptr) return;
   recorder->add_examiner(examine);
+  if (target == nullptr) return;
   const LocalFrame frame(jni);
   const BridgeState bridge = stack_left() < kStackForWeaving ? BridgeState::absent : load_bridge(jni, jvmti, *recorder);
   Weaving result = Weaving::later;

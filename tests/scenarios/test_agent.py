@@ -185,3 +185,13 @@ def test_metrics_pass_promtool_and_known_routes_start_at_zero(stage):
     assert agent.get("/-/healthy") == "Healthy.\n"
     agent.process.send_signal(signal.SIGTERM)
     assert agent.wait() == 0
+
+
+@pytest.mark.parametrize("java", [8, 17, 25])
+def test_connections_that_the_pool_has_evicted_are_not_idle(stage, java):
+    stage.java = java
+    service = stage.service("ErrorBody", fixed=True)
+    service.checkpoint()
+    agent = stage.agent(service)
+    eventually(lambda: service.stats()["idle"] == 0)
+    assert assert_counts_agree(agent, service, ["idle"])["leases"] == 26

@@ -160,6 +160,12 @@ std::vector<Example> pace() {
                       {{Count::reused, 400}, {Count::queued, 400}, {Count::wait_timeouts, 9}});
        },
        {Kind::leaked, Kind::pool_too_small}},
+      {"OverloadWithARoutineLongTail",
+       [](Scene& s) { s.route().holds[6] = 100, overload(s, 9, 2, {.holders_older_than = {3}}); },
+       {Kind::pool_too_small}},
+      {"WorkerCaughtMidLeaseAtExit",
+       [](Scene& s) { overload(s, 9, 0).hold(1, with(idle_for(100), &Lease::ended_idle, true)); },
+       {Kind::abandoned, Kind::pool_too_small}},
       {"QueueingTooSlightToMatter",
        [](Scene& s) {
          s.seconds(9, 2, {.peak_leased = 4, .peak_demand = 5},

@@ -36,6 +36,7 @@ TEST(Duration, ReadsWell) {
 TEST(Wrap, CountsColumnsAndNotBytes) {
   const std::vector<Line> lines{{2, {{"one two "}, {"订单订单订单订单", Style::bad}, {" end"}}}};
   EXPECT_EQ(to_text(lines, {.width = 14}), "  one two\n    订单订单订\n    单订单 end\n");
+  EXPECT_EQ(to_text({{0, {{"          far in"}}}}, {.width = 8}), "far in\n");
   EXPECT_EQ(to_text(lines, {.colour = true}), "  one two \x1b[1;31m订单订单订单订单\x1b[0m end\n");
 }
 

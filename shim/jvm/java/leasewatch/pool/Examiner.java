@@ -15,12 +15,11 @@ public final class Examiner implements Runnable {
   private static final long NAMING_NS = 1_000_000;
   private static final long UNLIMITED_NAMING_NS = 100_000_000;
   /** A pool's own books are read without its lock, so one look can be wrong. */
-  private static final int LOOKS_BEFORE_WRITE_OFF = 8;
+  static final int LOOKS_BEFORE_WRITE_OFF = 8;
 
   /** Managers kept alive across the last collection, so that a lease lost by then is the service's own doing. */
   private static final List<Object> PINNED = new ArrayList<>();
   private static boolean collectedAtExit;
-  private static int faultsReported;
   private static int firstSlot;
 
   /** The shutdown hook under `leasewatch run`. */
@@ -30,10 +29,7 @@ public final class Examiner implements Runnable {
   }
 
   static void examine(boolean last, boolean allStacks) throws Exception {
-    int faults = LeasewatchHook.faults;
-    Recorder.countFaults(faults - faultsReported);
-    faultsReported = faults;
-
+    FaultRepair.tick();
     if (last && !collectedAtExit)
       collectOnce();
     for (Reference<?> watch; (watch = Lease.HandleWatch.COLLECTED.poll()) != null;) {

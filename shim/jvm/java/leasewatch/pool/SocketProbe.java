@@ -14,6 +14,9 @@ final class SocketProbe extends WeakReference<Object> {
   private static final FieldPath READ_LOCK = new FieldPath("readLock");
   private static final FieldPath WRITE_LOCK = new FieldPath("writeLock");
   private static final FieldPath USERS = new FieldPath("fdUseCount");
+  /** From JDK 13 a socket keeps its descriptor's number after closing it, and only its state tells. */
+  private static final FieldPath STATE = new FieldPath("state");
+  private static final int CLOSING = 4;
 
   final long cookie;
 
@@ -31,7 +34,8 @@ final class SocketProbe extends WeakReference<Object> {
   }
 
   private static int fdOf(Object core) throws IllegalAccessException {
-    return FD.getInt(CHANNEL.getOrSelf(core), -1);
+    Object owner = CHANNEL.getOrSelf(core);
+    return STATE.getInt(owner, 0) >= CLOSING ? -1 : FD.getInt(owner, -1);
   }
 
   /** Negative once closed. */
