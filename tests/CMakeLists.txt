@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+add_subdirectory(fuzz)
 
 # The recorder and the reader in one process, on a table in ordinary memory.
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)

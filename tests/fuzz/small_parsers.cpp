@@ -1,0 +1,23 @@
+#include "agent/attach/perf_data.h"
+#include "agent/render/lines.h"
+#include "agent/snapshot/stack.h"
+#include "agent/util/duration.h"
+#include "agent/util/text.h"
+#include "shim/jvm/service_name.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace leasewatch;
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  if (parse_duration(input).value_or(0) < 0) std::abort();
+  perf_string(input, "sun.rt.jvmCapabilities");
+  jvm::service_name(input, input.substr(size / 2));
+  owner_of(original_name(std::string(input)), {});
+
+  const std::string text = printable(input);
+  if (printable(text) != text) std::abort();
+  constexpr size_t kWidth = 10;
+  for (const Line& line : wrap({{2, {{text}}}}, kWidth)) {
+    if (!line.spans.empty() && line.indent + display_width(line.spans.front().text) > kWidth) std::abort();
+  }
+  return 0;
+}
