@@ -32,8 +32,9 @@ Report load_incident(const ReportOptions& options) {
 Report present_report(const SourceOptions& source) {
   Report report = ReportSource(source).fetch();
   if (report.processes == 0 && !source.scope.pids.empty()) {
-    throw Error(fmt::format("process {} has no lease table: it has not used a pool yet, or runs without the shim",
-                            source.scope.pids.front()));
+    throw Error(fmt::format(
+        "process {} has no lease table: it runs without the shim, has not used a pool yet, or was refused a memfd",
+        source.scope.pids.front()));
   }
   return report;
 }

@@ -50,8 +50,11 @@ void Monitor::discover(Discovery& discovery) {
 
 void Monitor::read(Watched& watched) const {
   Process& process = watched.process;
-  if (watched.found.file) {
+  if (watched.found.file || watched.found.error != 0) {
     try {
+      if (const int error = std::exchange(watched.found.error, 0); error != 0) {
+        throw system_error("the shim could not create its table", kExitFailure, error);
+      }
       watched.table = map_table(watched.found.file.get());
       if (!watched.table) return;
       watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages,

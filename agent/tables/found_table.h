@@ -11,6 +11,7 @@ struct FoundTable {
   int pid = 0;
   Fd pidfd;  // empty if the process has already gone
   Fd file;
+  int error = 0;                              // why the shim could not create the file
   std::map<std::string, std::string> labels;  // of its pod
 };
 

@@ -19,8 +19,8 @@ std::string random_word() {
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
-// Nothing if the message has yet to come; an empty descriptor if it was not the right one.
-std::optional<Fd> read_table(const Fd& channel, std::string_view token) {
+// False if the message has yet to come. One with the wrong token fills in nothing.
+bool read_table(const Fd& channel, std::string_view token, FoundTable& found) {
   std::array<char, 64> payload{};
   iovec vector{payload.data(), payload.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
@@ -28,14 +28,18 @@ std::optional<Fd> read_table(const Fd& channel, std::string_view token) {
   msghdr message{
       .msg_iov = &vector, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = CMSG_LEN(sizeof(int))};
   const ssize_t length = recvmsg(channel.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-  if (length < 0) return errno == EAGAIN ? std::nullopt : std::optional(Fd());
+  if (length < 0) return errno != EAGAIN;
 
   int number = -1;
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&message); rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
     std::memcpy(&number, CMSG_DATA(rights), sizeof number);
   }
   Fd file(number);
-  return std::string_view(payload.data(), static_cast<size_t>(length)) == token ? std::move(file) : Fd();
+  if (static_cast<size_t>(length) == token.size() + 1 && std::string_view(payload.data(), token.size()) == token) {
+    found.file = std::move(file);
+    found.error = static_cast<uint8_t>(payload[token.size()]);
+  }
+  return true;
 }
 
 }  // namespace
@@ -58,15 +62,17 @@ std::vector<FoundTable> Handoff::receive() {
     ucred peer{};
     socklen_t length = sizeof peer;
     getsockopt(channel.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length);
-    senders_.push_back({std::move(channel), peer.pid, open_pidfd(peer.pid)});
+    senders_.push_back({std::move(channel), {peer.pid, open_pidfd(peer.pid)}});
   }
 
   std::vector<FoundTable> found;
   std::vector<Sender> silent;
   for (Sender& sender : senders_) {
-    std::optional<Fd> file = read_table(sender.channel, token_);
-    if (file && *file) found.push_back({sender.pid, std::move(sender.pidfd), std::move(*file)});
-    if (!file && silent.size() < kMostSilentSenders) silent.push_back(std::move(sender));
+    if (!read_table(sender.channel, token_, sender.table)) {
+      if (silent.size() < kMostSilentSenders) silent.push_back(std::move(sender));
+    } else if (sender.table.file || sender.table.error != 0) {
+      found.push_back(std::move(sender.table));
+    }
   }
   senders_ = std::move(silent);
   return found;

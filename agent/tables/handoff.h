@@ -20,8 +20,7 @@ class Handoff {
  private:
   struct Sender {
     Fd channel;
-    int pid;
-    Fd pidfd;
+    FoundTable table;
   };
 
   std::string name_;

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <new>
 #include <tuple>
+#include <utility>
 
 #include "shim/recorder/table_file.h"
 
@@ -72,7 +73,8 @@ bool start_ticker(Recorder* recorder) {
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
   pthread_t thread{};
-  const bool started = pthread_create(&thread, nullptr, tick_forever, recorder) == 0;
+  errno = pthread_create(&thread, nullptr, tick_forever, recorder);
+  const bool started = errno == 0;
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (started) pthread_detach(thread);
   return started;
@@ -141,8 +143,9 @@ Recorder* start_recorder(std::string_view service) {
   const DelayFork until_the_table_is_known;
   const std::lock_guard lock(process.starting);
   if (process.recorder.get() == nullptr && now_ms() >= process.next_try_ms) {
-    process.next_try_ms = now_ms() + kRetryAfterMs;
+    const bool first_try = std::exchange(process.next_try_ms, now_ms() + kRetryAfterMs) == 0;
     process.recorder.publish(create_recorder(service));
+    if (first_try && process.recorder.get() == nullptr) hand_off_error(errno);
   }
   return process.recorder.get();
 }

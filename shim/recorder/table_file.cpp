@@ -39,6 +39,7 @@ int open_memfd() {
 // Growing a file past this limit raises SIGXFSZ, which would kill the service.
 bool file_size_allowed() {
   rlimit limit{};
+  errno = EFBIG;
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= sizeof(table::Table);
 }
 
@@ -74,25 +75,30 @@ void close_if_still_ours(const TableFile& file) {
 
 bool under_run() { return !environment(table::kHandoffVariable).empty(); }
 
-void hand_off(const TableFile& file) {
+namespace {
+
+// The token and then a byte, which is 0 when a descriptor comes with them and an errno when none does.
+void send_to_run(int fd, uint8_t error) {
   const std::string_view target = environment(table::kHandoffVariable);
   const size_t name_length = target.find(':');
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   if (name_length >= sizeof address.sun_path) return;
   std::memcpy(&address.sun_path[1], target.data(), name_length);
 
-  iovec token{const_cast<char*>(&target[name_length]) + 1, target.size() - name_length - 1};
+  std::array payload{iovec{const_cast<char*>(&target[name_length]) + 1, target.size() - name_length - 1},
+                     iovec{&error, 1}};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{};
-  message.msg_iov = &token;
-  message.msg_iovlen = 1;
+  message.msg_iov = payload.data();
+  message.msg_iovlen = payload.size();
   message.msg_control = control.data();
   message.msg_controllen = control.size();
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   rights->cmsg_len = CMSG_LEN(sizeof(int));
-  std::memcpy(CMSG_DATA(rights), &file.fd, sizeof(int));
+  std::memcpy(CMSG_DATA(rights), &fd, sizeof(int));
+  if (fd < 0) message.msg_controllen = 0;
 
   const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (channel < 0) return;
@@ -100,5 +106,10 @@ void hand_off(const TableFile& file) {
   if (connect(channel, reinterpret_cast<sockaddr*>(&address), length) == 0) sendmsg(channel, &message, MSG_NOSIGNAL);
   close(channel);
 }
+
+}  // namespace
+
+void hand_off(const TableFile& file) { send_to_run(file.fd, 0); }
+void hand_off_error(int error) { send_to_run(-1, static_cast<uint8_t>(error)); }
 
 }  // namespace leasewatch::shim

@@ -5,7 +5,7 @@
 namespace leasewatch::shim {
 
 struct TableFile {
-  table::Table* table = nullptr;  // null if the system refused
+  table::Table* table = nullptr;  // null if the system refused, and errno then says why
   int fd = -1;
   uint64_t inode = 0;
 };
@@ -17,6 +17,8 @@ void close_if_still_ours(const TableFile& file);
 
 // Under `leasewatch run`, sends it the table, so that it outlives even the shortest process. Never waits.
 void hand_off(const TableFile& file);
+// The same, to say why there is no table.
+void hand_off_error(int error);
 
 bool under_run();
 
