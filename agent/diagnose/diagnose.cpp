@@ -21,7 +21,9 @@ void drop_side_effects(std::vector<Finding>& findings) {
   });
 }
 
-auto identity(const Finding& finding) { return std::tie(finding.kind, finding.pool, finding.route, finding.site); }
+auto identity(const Finding& finding) {
+  return std::tie(finding.kind, finding.pool, finding.client, finding.route, finding.site);
+}
 
 // A route can be contended under both limits, and pools can share a name. The largest of each finding stands.
 void drop_repeats(std::vector<Finding>& findings) {

@@ -68,8 +68,8 @@ void Tracker::count_withdrawn(const Process& process, const std::vector<Finding>
 bool Tracker::is_replaced(const Tracked& ended, Millis now) const {
   if (now - ended.seen_ms > kSameEpisodeMs) return false;
   const std::string& pool = ended.finding.pool;
-  for (auto at = tracked_.lower_bound({pool, Kind{}, {}, {}}); at != tracked_.end() && std::get<0>(at->first) == pool;
-       ++at) {
+  for (auto at = tracked_.lower_bound({pool, Kind{}, {}, {}, {}});
+       at != tracked_.end() && std::get<0>(at->first) == pool; ++at) {
     if (at->second.finding.active && replaces(at->second.finding, ended.finding)) return true;
   }
   return false;
@@ -100,7 +100,8 @@ std::vector<std::string> Tracker::update(const Process& process, std::vector<Fin
 
   std::vector<std::string> news;
   for (Finding& finding : findings) {
-    Key key{finding.pool, finding.kind, finding.route, is_per_site(finding.kind) ? finding.site : std::nullopt};
+    Key key{finding.pool, finding.kind, finding.route, is_per_site(finding.kind) ? finding.site : std::nullopt,
+            finding.client};
     const auto earlier = tracked_.find(key);
     const bool opened = earlier == tracked_.end() || now - earlier->second.seen_ms > kQuietBeforeNewsMs;
     if (opened && finding.kind != Kind::risky_config) news.push_back(describe(finding));

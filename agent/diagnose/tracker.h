@@ -18,7 +18,7 @@ class Tracker {
 
  private:
   using Names = std::pair<std::string, std::string>;  // pool and route
-  using Key = std::tuple<std::string, Kind, std::string, std::optional<Location>>;
+  using Key = std::tuple<std::string, Kind, std::string, std::optional<Location>, std::string>;
 
   struct Tracked {
     Finding finding;
