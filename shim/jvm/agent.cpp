@@ -110,8 +110,7 @@ void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, j
   Weaving result = Weaving::later;
   if (bridge == BridgeState::foreign) return;
   if (bridge == BridgeState::ready) {
-    const auto recipe = static_cast<size_t>(target - kWovenClasses.data());
-    result = weave_into(jni, jvmti, recipe, {data, static_cast<size_t>(length)}, new_length, new_data);
+    result = weave_into(jni, jvmti, target->recipe, {data, static_cast<size_t>(length)}, new_length, new_data);
   }
 
   if (result == Weaving::later && agent.retries.get() < kMostRetries) {

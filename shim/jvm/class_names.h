@@ -10,9 +10,9 @@ namespace leasewatch::jvm {
 struct WovenClass {
   std::string_view suffix;
   std::string_view client;  // empty for a class that only adds detail
+  size_t recipe = 0;        // for Clients.weave()
 };
 
-// In the order of Clients.RECIPES.
 inline constexpr std::array kWovenClasses{
 #include "woven_classes.inc"
 };

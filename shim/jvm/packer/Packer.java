@@ -9,6 +9,8 @@ import java.nio.file.Paths;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import leasewatch.clients.Clients;
+import leasewatch.weave.Recipe;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.commons.ClassRemapper;
@@ -33,8 +35,13 @@ public final class Packer {
       while (!packer.unwritten.isEmpty()) packer.write(packer.unwritten.keySet().iterator().next(), out);
     }
     try (PrintWriter out = new PrintWriter(args[3], "UTF-8")) {
-      for (leasewatch.weave.Recipe recipe : leasewatch.clients.Clients.RECIPES) {
-        out.printf("WovenClass{\"%s\", \"%s\"},%n", recipe.suffix, recipe.client == null ? "" : recipe.client);
+      for (int adapter = 0; adapter < Clients.COUNT; adapter++) {
+        int id = adapter;
+        for (Recipe recipe : Clients.recipesOf(adapter)) {
+          out.printf(
+              "WovenClass{\"%s\", \"%s\", %d},%n", recipe.suffix, recipe.client == null ? "" : recipe.client, id);
+          id += Clients.COUNT;
+        }
       }
     }
   }

@@ -23,7 +23,7 @@ final class HikariCp extends Client {
   private static final FieldPath ENTRIES = new FieldPath("connectionBag.sharedList");
   private static final FieldPath WAITERS = new FieldPath("connectionBag.waiters");
   private static final FieldPath LIMIT = new FieldPath("config.maxPoolSize");
-  private static final FieldPath URL = new FieldPath("config.jdbcUrl");
+  private static final FieldPath URL = new FieldPath("dataSource.jdbcUrl|url");
   private static final FieldPath NAME = new FieldPath("poolName");
   private static final FieldPath SOURCE_POOL = new FieldPath("pool");
   private static final FieldPath POSTGRESQL_SOCKET = new FieldPath("queryExecutor.pgStream.connection");
@@ -54,7 +54,8 @@ final class HikariCp extends Client {
 
   @Override
   protected String routeName(Object pool) throws Exception {
-    return JdbcRoutes.name((String) URL.get(pool), (String) NAME.get(pool));
+    Object url = URL.get(pool);
+    return JdbcRoutes.name(url instanceof String ? (String) url : null, (String) NAME.get(pool));
   }
 
   @Override
