@@ -92,6 +92,14 @@ constexpr std::array kLibraries{"org.apache.http."sv,
                                 "org.mybatis."sv,
                                 "org.jooq."sv,
                                 "org.jdbi."sv,
+                                "org.eclipse.persistence."sv,
+                                "com.baomidou."sv,
+                                "com.p6spy."sv,
+                                "org.flywaydb."sv,
+                                "liquibase."sv,
+                                "io.quarkus."sv,
+                                "io.micronaut."sv,
+                                "org.apache.maven.wagon."sv,
                                 "org.apache.catalina."sv,
                                 "org.apache.coyote."sv,
                                 "org.apache.tomcat."sv,
@@ -100,6 +108,21 @@ constexpr std::array kLibraries{"org.apache.http."sv,
                                 "org.junit."sv,
                                 "org.testng."sv,
                                 "org.apache.maven.surefire."sv};
+
+// HttpCore 5, which is relocated along with its client, under any name.
+constexpr auto kHttpCore5 = ".core5."sv;
+
+// Shading mostly keeps a package's name, under a new root. Short names, such as "rx.", would match too much.
+bool is_relocated_library(std::string_view function) {
+  for (size_t dot = function.find('.'); dot != std::string_view::npos; dot = function.find('.', dot + 1)) {
+    const std::string_view rest = function.substr(dot + 1);
+    const auto begins = [&](std::string_view prefix) {
+      return rest.starts_with(prefix) && prefix.find('.') + 1 != prefix.size();
+    };
+    if (function.substr(dot).starts_with(kHttpCore5) || std::ranges::any_of(kLibraries, begins)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -131,7 +154,8 @@ Owner owner_of(std::string_view function, const std::vector<std::string>& librar
   const auto contains = [&](std::string_view mark) { return function.find(mark) != std::string_view::npos; };
   if (std::ranges::any_of(kGenerated, contains)) return Owner::plumbing;
   if (std::ranges::any_of(kLibraries, begins) || std::ranges::any_of(libraries, begins)) return Owner::library;
-  return std::ranges::any_of(kPlumbing, begins) ? Owner::plumbing : Owner::application;
+  if (std::ranges::any_of(kPlumbing, begins)) return Owner::plumbing;
+  return is_relocated_library(function) ? Owner::library : Owner::application;
 }
 
 std::string original_name(std::string function) {

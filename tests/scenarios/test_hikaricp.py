@@ -1,13 +1,17 @@
 """HikariCP, where the pool shows who holds a connection but not what they do with it."""
 
 import json
+import socket
+import subprocess
 import time
 
 import pytest
 
 from harness import incidents
-from harness.java import HIKARICP
+from harness.java import HIKARICP, hikaricp
+from harness.product import Child
 from harness.stage import QUIET_S, assert_counts_agree
+from harness.tools import check_call, conda_prefix, eventually
 
 
 @pytest.fixture
@@ -68,3 +72,60 @@ def test_evicted_connections_are_discards_and_a_closed_pool_is_named(stage):
     run.checkpoint()
     stage.assert_site(run.await_finding("pool_shut_down"))
     run.finish(["pool_shut_down"])
+
+
+ROUTES = {
+    "jdbc:postgresql://db:5432/hunter2?user=clerk&password=hunter2": "jdbc:postgresql://db:5432",
+    "jdbc:postgresql://a:1,[::1]:2/shop": "jdbc:postgresql://a:1,[::1]:2",
+    "jdbc:mysql://clerk:hunter2@db/shop": "jdbc:mysql://db",
+    "jdbc:mysql://clerk:1234/hunter2@db/shop": "jdbc:mysql",
+    "jdbc:mysql://clerk:hunter2@hunter2@db/shop": "jdbc:mysql",
+    "jdbc:mysql://(host=db,password=hunter2)/shop": "jdbc:mysql",
+    "jdbc:mysql:loadbalance://a,b/shop": "jdbc:mysql://a,b",
+    "jdbc:sqlserver://db:1433;user=clerk;password=hunter2": "jdbc:sqlserver://db:1433",
+    "jdbc:sqlserver://db;password=x@hunter2": "jdbc:sqlserver",
+    "jdbc:oracle:thin:clerk/hunter2@//db:1521/shop": "jdbc:oracle://db:1521",
+    "jdbc:oracle:thin:clerk/hunter2@db:1521:shop": "jdbc:oracle://db:1521",
+    "jdbc:oracle:thin:clerk/x@hunter2/y@db:1521:shop": "jdbc:oracle",
+    "jdbc:sqlite:/hunter2/shop.db": "jdbc:sqlite",
+    "hunter2": "jdbc",
+}
+
+
+def test_route_takes_only_the_driver_and_the_hosts_from_a_url(stage):
+    run = stage.run("Urls", urls=" ".join([*ROUTES, "jdbc:db2://named/shop:password=hunter2"]))
+    run.checkpoint()
+    expected = {f"{route} (pool{number})" for number, route in enumerate(ROUTES.values())} | {"jdbc:db2://named"}
+    assert {route["route"] for route in run.finish()["routes"]} == expected
+
+
+@pytest.fixture
+def postgresql(tmp_path, cleanup):
+    """The port of a server on loopback. It refuses to run as root, so it gets a user namespace."""
+    tools = conda_prefix("postgresql=17") / "bin"
+    as_user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
+    check_call([*as_user, tools / "initdb", "--no-sync", "--auth=trust", "--username=clerk", tmp_path / "data"])
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    settings = ["-D", tmp_path / "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+    server = cleanup.enter_context(Child([*as_user, tools / "postgres", *settings]))
+    cleanup.callback(subprocess.run, [*as_user, tools / "pg_ctl", "stop", "-m", "immediate", "-D", tmp_path / "data"])
+    eventually(lambda: "ready to accept connections" in server.log(), describe=server.log)
+    return port
+
+
+@pytest.mark.matrix
+@pytest.mark.kernel
+def test_on_postgresql_long_queries_are_seen_with_their_sockets(stage, postgresql):
+    stage.programs = hikaricp("7.1.0", "org.postgresql:postgresql:42.7.7")
+    stage.options["jdbc"] = f"jdbc:postgresql://127.0.0.1:{postgresql}/postgres?user=clerk&password=hunter2"
+    run = stage.run("LongQueries")
+    run.checkpoint()
+    run.await_route(lambda route: route["leased"] == 2)
+    run.resume()
+    finding = run.await_finding("long_holders", lambda finding: finding["count"] == 2)
+    stage.assert_site(finding)
+    assert finding["route"] == f"jdbc:postgresql://127.0.0.1:{postgresql} (orders)"
+    assert finding["evidence"]["sockets"] == {"ESTABLISHED": 2}
+    run.finish(["long_holders"])
+    incidents.healthy(stage)

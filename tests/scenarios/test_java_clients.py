@@ -4,8 +4,10 @@ import pytest
 
 from harness import incidents, java
 from harness.incidents import in_matrix
+from harness.product import Conversation, leasewatch
 from harness.proxy import Proxy
 from harness.stage import Stage, assert_counts_agree
+from harness.tools import eventually
 from harness.upstream import FullBacklog
 
 FAMILIES = {
@@ -198,3 +200,38 @@ def test_proxy_that_leaves_connect_unanswered_is_a_stall(family, cleanup):
     finding = finding_of(family, run, "connect_stall", lambda finding: finding["count"] == 4)
     assert finding["evidence"]["phases"] == {"handshake": 4}
     run.finish(["connect_stall"])
+
+
+def test_requests_that_share_an_http2_connection_are_each_counted_and_leave_nothing_behind(stage):
+    stage.programs = java.Programs(("http2",), java.HTTPCLIENT5.coordinates)
+    run = stage.run("Streams")
+    own = run.checkpoint()
+    assert own["failures"] == 0
+    assert own["idle"] < 10, "nothing was shared"
+    route = run.await_route(lambda route: route["leases"] == route["reused"] == 201)
+    assert (route["limit"], route["pool_limit"]) == (20, 25)
+    assert assert_counts_agree(run, run, ["leased", "waiting", "idle"])["leased"] == 0
+    run.finish()
+
+
+@pytest.mark.parametrize(
+    ("programs", "main", "kind"),
+    [
+        (java.HTTPCLIENT5, "ErrorBody", "leaked"),
+        in_matrix(java.HTTPCLIENT42, "ErrorBody", "leaked"),
+        in_matrix(java.HTTPCLIENT5, "Nested", None),
+        (java.HIKARICP, "Nested", None),
+    ],
+)
+def test_attach_finds_the_holders_and_waiters(stage, programs, main, kind):
+    stage.programs = programs
+    service = stage.stack.enter_context(Conversation(stage.command(main)))
+    service.checkpoint()
+    waiting = 3 if main == "Nested" else 0
+    eventually(lambda: service.collect_garbage()["waiting"] == waiting)
+    assert leasewatch("attach", service.pid).returncode == 0
+    agent = stage.agent(service)
+    agent.await_route(lambda route: (route["leased"], route["waiting"], route["limit"]) == (3, waiting, 3))
+    if kind:
+        agent.await_finding(kind, lambda finding: finding["count"] == 3)
+    assert agent.report()["dropped"]["hook_faults"] == 0

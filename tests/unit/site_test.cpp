@@ -34,6 +34,12 @@ TEST(Site, IsTheOutermostLibraryFrameWhereThereIsNoApplication) {
   EXPECT_EQ(site_among({"java.lang.Thread.run"}), "none");
 }
 
+TEST(Site, SkipsLibrariesThatWereRelocated) {
+  EXPECT_EQ(
+      site_among({"x.y.core5.http.Producer.send", "com.shop.shaded.com.amazonaws.S3.get", "com.shop.rx.Files.read"}),
+      "com.shop.rx.Files.read");
+}
+
 TEST(Site, HasTheNameThatItsAuthorGaveIt) {
   EXPECT_EQ(site_among({"com.shop.Files.read$original$Xy12"}), "com.shop.Files.read");
   EXPECT_EQ(site_among({"com.shop.Files.$sw$original$read$a1b2"}), "com.shop.Files.read");
