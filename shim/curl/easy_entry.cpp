@@ -88,14 +88,14 @@ LEASEWATCH_EXPORT void curl_easy_reset(void* handle) {
 LEASEWATCH_EXPORT void curl_easy_cleanup(void* handle) {
   Easy* easy = easy_handles.find(handle);
   const Library& library = library_of(easy, LEASEWATCH_CALLER);
-  if (easy != nullptr) {
-    // As libcurl is about to, but while the handle can still be asked what became of its connection.
-    if (easy->multi != nullptr) library.multi_remove_handle(easy->multi->handle, handle);
-    leave_multi(*easy);
-    close_pool(easy->own_pool);
-    easy_handles.remove(handle);
-  }
+  if (easy != nullptr) easy_handles.remove(handle);
   if (library.easy_cleanup != nullptr) library.easy_cleanup(handle);
+  if (easy == nullptr) return;
+  // Only now is it known whether a transfer that was under way kept its connection.
+  easy->handle = nullptr;
+  end_transfer(*easy, kRemoved);
+  leave_multi(*easy);
+  close_pool(easy->own_pool);
   std::free(easy);
 }
 

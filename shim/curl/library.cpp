@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "shim/curl/address_map.h"
+#include "shim/native/call_stacks.h"
 #include "shim/recorder/process.h"
 
 namespace leasewatch::curl {
@@ -15,13 +16,7 @@ namespace {
 constexpr const char* kProbe = "curl_easy_init";
 constexpr Library kAbsent{};
 
-struct KnownCaller {
-  table::Cell<const Library*> library;
-  table::Cell<bool> internal;
-};
-
-constinit table::Cell<const Library*> libraries;
-constinit AddressMap<KnownCaller> callers;
+constinit AddressMap<table::Cell<const Library*>> callers;
 
 Dl_info module_of(const void* address) {
   Dl_info module{};
@@ -115,6 +110,7 @@ const Library* library_at(const void* probe) {
   if (library == nullptr) return nullptr;
   find_functions(handle, *library);
   library->base = module.dli_fbase;
+  library->size = native::end_of_code(probe) - std::bit_cast<uintptr_t>(module.dli_fbase);
   do {
     library->next = first;
   } while (!libraries.replace(first, library));
@@ -127,21 +123,18 @@ const Library* library_at(const void* probe) {
   const Library* library = library_at(probe_for(caller));
   dlerror();
   if (library == nullptr) return {kAbsent, false};
-  const bool internal = library->base == caller.dli_fbase;
   // Threads that race here add the same answer twice.
-  if (KnownCaller* known = callers.insert(return_address)) {
-    known->internal.set(internal);
-    known->library.publish(library);
-  }
-  return {*library, internal};
+  if (auto* known = callers.insert(return_address)) known->publish(library);
+  return {*library, library->base == caller.dli_fbase};
 }
 
 }  // namespace
 
 Binding binding_for(const void* return_address) {
-  const KnownCaller* known = callers.find(return_address);
-  const Library* library = known != nullptr ? known->library.acquire() : nullptr;
-  return library != nullptr ? Binding{*library, known->internal.get()} : bind_caller(return_address);
+  if (const Library* own = library_around(return_address)) return {*own, true};
+  const auto* known = callers.find(return_address);
+  const Library* library = known != nullptr ? known->acquire() : nullptr;
+  return library != nullptr ? Binding{*library, false} : bind_caller(return_address);
 }
 
 void report_unseen(const Library& library, const char* reason) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "shim/curl/abi.h"
+#include "shim/table/cell.h"
 
 namespace leasewatch::curl {
 
@@ -41,8 +43,21 @@ struct Library {
   bool watched;                 // new enough, and the shim is on
   std::array<char, 48> client;  // "libcurl 8.5.0"
   const void* base;
+  size_t size;
   const Library* next;
 };
+
+inline constinit table::Cell<const Library*> libraries;
+
+// The library that a call comes from, if any. Some builds make a dozen calls to themselves for each transfer.
+inline const Library* library_around(const void* return_address) {
+  const Library* library = libraries.acquire();
+  const auto offset = [&] {
+    return std::bit_cast<uintptr_t>(return_address) - std::bit_cast<uintptr_t>(library->base);
+  };
+  while (library != nullptr && offset() >= library->size) library = library->next;
+  return library;
+}
 
 struct Binding {
   const Library& library;  // all null if the process has no libcurl

@@ -121,6 +121,7 @@ LEASEWATCH_EXPORT Code curl_multi_setopt(void* handle, int option, ...) {
   va_start(arguments, option);
   const Value value = va_arg(arguments, Value);
   va_end(arguments);
+  if (const Library* own = library_around(LEASEWATCH_CALLER)) return own->multi_setopt(handle, option, value);
   Multi* multi = multi_handles.find(handle);
   const Code result = call(library_of(multi, LEASEWATCH_CALLER).multi_setopt, handle, option, value);
   if (multi != nullptr && result == kOk) remember(*multi, option, value);
@@ -150,6 +151,7 @@ LEASEWATCH_EXPORT Code curl_multi_add_handle(void* handle, void* easy_handle) {
 }
 
 LEASEWATCH_EXPORT Code curl_multi_remove_handle(void* handle, void* easy_handle) {
+  if (const Library* own = library_around(LEASEWATCH_CALLER)) return own->multi_remove_handle(handle, easy_handle);
   Multi* multi = multi_handles.find(handle);
   const Code result = call(library_of(multi, LEASEWATCH_CALLER).multi_remove_handle, handle, easy_handle);
   Easy* easy = multi != nullptr && result == kOk ? easy_handles.find(easy_handle) : nullptr;
@@ -158,6 +160,7 @@ LEASEWATCH_EXPORT Code curl_multi_remove_handle(void* handle, void* easy_handle)
 }
 
 LEASEWATCH_EXPORT Message* curl_multi_info_read(void* handle, int* left) {
+  if (const Library* own = library_around(LEASEWATCH_CALLER)) return own->multi_info_read(handle, left);
   Multi* multi = multi_handles.find(handle);
   const auto read = library_of(multi, LEASEWATCH_CALLER).multi_info_read;
   Message* message = read != nullptr ? read(handle, left) : nullptr;
@@ -169,6 +172,7 @@ LEASEWATCH_EXPORT Message* curl_multi_info_read(void* handle, int* left) {
 }
 
 LEASEWATCH_EXPORT Code curl_multi_perform(void* handle, int* running) {
+  if (const Library* own = library_around(LEASEWATCH_CALLER)) return own->multi_perform(handle, running);
   return drive(LEASEWATCH_CALLER, &Library::multi_perform, running, handle);
 }
 
@@ -190,6 +194,8 @@ LEASEWATCH_EXPORT Code curl_multi_wait(void* handle, void* extra, unsigned count
 }
 
 LEASEWATCH_EXPORT Code curl_multi_poll(void* handle, void* extra, unsigned count, int timeout_ms, int* ready) {
+  if (const Library* own = library_around(LEASEWATCH_CALLER))
+    return own->multi_poll(handle, extra, count, timeout_ms, ready);
   return attend(multi_handles.find(handle), LEASEWATCH_CALLER, &Library::multi_poll, handle, extra, count, timeout_ms,
                 ready);
 }

@@ -46,11 +46,6 @@ class UrlText {
 
 }  // namespace
 
-Pool& pool_of(Easy& easy) {
-  if (easy.share != nullptr && easy.share->connections) return easy.share->pool;
-  return easy.multi != nullptr ? easy.multi->pool : easy.own_pool;
-}
-
 void open_pool(Pool& pool, const Library& library, Session& session, table::StackId made_at) {
   const std::lock_guard lock(session.entering);
   if (pool.session.get() == &session) return;

@@ -5,7 +5,10 @@
 namespace leasewatch::curl {
 
 // The pool that the handle takes its connections from now.
-Pool& pool_of(Easy& easy);
+inline Pool& pool_of(Easy& easy) {
+  if (easy.share != nullptr && easy.share->connections) return easy.share->pool;
+  return easy.multi != nullptr ? easy.multi->pool : easy.own_pool;
+}
 
 void open_pool(Pool& pool, const Library& library, Session& session, table::StackId made_at);
 void close_pool(const Pool& pool);

@@ -5,26 +5,18 @@
 #include <utility>
 
 namespace leasewatch::curl {
-namespace {
-
-constinit table::Cell<Sockets*> latest;
-
-}  // namespace
 
 uint64_t address_of(const char* remote_ip, int remote_port, int local_port) {
-  uint32_t hash = 0;
-  for (const char* at = remote_ip; at != nullptr && *at != '\0'; ++at) hash = hash * 31 + static_cast<uint8_t>(*at);
+  // The end of an address is what differs between one host and the next.
+  uint64_t tail = 0;
+  const size_t length = remote_ip != nullptr ? std::strlen(remote_ip) : 0;
+  if (length >= sizeof tail) std::memcpy(&tail, remote_ip + length - sizeof tail, sizeof tail);
+  const auto hash = static_cast<uint32_t>(tail * 0x9e37'79b9'7f4a'7c15 >> 32);
   return uint64_t{hash | 1U << 31} << 32 | uint32_t{static_cast<uint16_t>(remote_port)} << 16 |
          static_cast<uint16_t>(local_port);
 }
 
-Sockets* Sockets::current() {
-  Sockets* sockets = latest.acquire();
-  return sockets != nullptr && &sockets->session_ == Session::current() ? sockets : nullptr;
-}
-
-Sockets* Sockets::of(Session& session) {
-  if (Sockets* sockets = current()) return sockets;
+Sockets* Sockets::create(Session& session) {
   const std::lock_guard lock(session.entering);
   if (void* memory = current() == nullptr ? native::reserve_memory(sizeof(Sockets)) : nullptr) {
     latest.publish(new (memory) Sockets(session));

@@ -24,8 +24,14 @@ uint64_t address_of(const char* remote_ip, int remote_port, int local_port);
 class Sockets {
  public:
   // Null if nothing is being recorded, or memory runs out.
-  static Sockets* of(Session& session);
-  static Sockets* current();
+  static Sockets* of(Session& session) {
+    Sockets* sockets = current();
+    return sockets != nullptr ? sockets : create(session);
+  }
+  static Sockets* current() {
+    Sockets* sockets = latest.acquire();
+    return sockets != nullptr && &sockets->session_ == Session::current() ? sockets : nullptr;
+  }
 
   // Null unless the descriptor is still that socket.
   Socket* find(int fd, uint64_t cookie) {
@@ -45,7 +51,10 @@ class Sockets {
   static constexpr size_t kBuckets = 4096;
 
   explicit Sockets(Session& session) : session_(session) {}
+  static Sockets* create(Session& session);
   void report_idle();
+
+  static inline constinit table::Cell<Sockets*> latest;
 
   Session& session_;
   shim::Mutex chains_;

@@ -34,6 +34,7 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
 struct Module {
   uintptr_t address = 0;
   uintptr_t base = 0;
+  uintptr_t segment_end = 0;
   const char* path = nullptr;
   std::span<const uint8_t> build_id;
 };
@@ -57,7 +58,9 @@ int match_module(dl_phdr_info* info, size_t /*size*/, void* argument) {
   const auto holds = [&](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD && module.address - info->dlpi_addr - segment.p_vaddr < segment.p_memsz;
   };
-  if (std::none_of(segments.begin(), segments.end(), holds)) return 0;
+  const auto holder = std::find_if(segments.begin(), segments.end(), holds);
+  if (holder == segments.end()) return 0;
+  module.segment_end = info->dlpi_addr + holder->p_vaddr + holder->p_memsz;
   module.base = info->dlpi_addr;
   module.path = info->dlpi_name != nullptr && *info->dlpi_name != '\0' ? info->dlpi_name : "/proc/self/exe";
   for (const auto& segment : segments) {
@@ -88,6 +91,8 @@ void write_name(const Module& module, ModuleName& name) {
 }
 
 }  // namespace
+
+uintptr_t end_of_code(const void* function) { return module_at(reinterpret_cast<uintptr_t>(function)).segment_end; }
 
 table::StackId CallStacks::store(std::span<const uintptr_t> addresses) {
   const shim::KeepErrno keep_errno;

@@ -27,4 +27,7 @@ class CallStacks {
   shim::Untouched<table::Cell<uint64_t>, kRemembered> remembered_;
 };
 
+// Where the segment that holds this code ends.
+uintptr_t end_of_code(const void* function);
+
 }  // namespace leasewatch::native

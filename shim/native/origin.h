@@ -11,6 +11,7 @@ namespace leasewatch::native {
 class Origin {
  public:
   void assign(const char* url) {
+    if (url != nullptr && starts(url)) return;
     length_ = 0;
     if (url == nullptr) return;
     const size_t first_stop = std::strcspn(url, "/?#");
@@ -28,6 +29,12 @@ class Origin {
   const char* c_str() const { return length_ != 0 ? text_.data() : ""; }
 
  private:
+  // A handle's next URL tends to have the same origin as its last. After a colon or a slash, a slash does not end one.
+  bool starts(const char* url) const {
+    if (length_ == 0 || text_[length_ - 1] == ':' || text_[length_ - 1] == '/') return false;
+    return std::strncmp(url, text_.data(), length_) == 0 && url[length_] == '/';
+  }
+
   size_t length_ = 0;
   std::array<char, 280> text_;
 };

@@ -90,3 +90,17 @@ def test_a_program_that_was_replaced_is_not_named_from_the_new_file(stage, tmp_p
     program.unlink()
     shutil.copy(NATIVE / "curl_incidents", program)
     assert {route["pool"] for route in stage.agent(service).await_report(lambda r: r["routes"])} == {"service"}
+
+
+def test_debug_information_in_another_file_is_not_followed(stage, tmp_path):
+    """libdw would open that file by itself, with the agent's permissions."""
+
+    def site_with(*flags):
+        source = native.SOURCES / "plain_c.c"
+        check_call(["gcc", "-g", *flags, f"-I{ROOT}/include", source, "-ldl", "-o", "program"], cwd=tmp_path)
+        return native.watch(stage, [tmp_path / "program"]).finish(["pool_too_small"])["findings"][0]["site"]
+
+    assert site_with("-gz")["file"] == "plain_c.c"
+    for version in ("-gdwarf-4", "-gdwarf-5"):
+        site = site_with(version, "-gsplit-dwarf")
+        assert (site["function"], site["file"][:10]) == ("main", "program+0x")

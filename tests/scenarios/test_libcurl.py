@@ -166,3 +166,23 @@ def test_a_handle_per_request_is_found_unless_it_shares_connections(curl):
     run.finish(["pool_per_request"])
     route = curl.assert_quiet("handle_per_request", share=1)
     assert (route["leases"], route["reused"]) == (60, 60)
+
+
+def test_retries_on_dead_connections_are_stale_connections(curl):
+    run = curl.run("dropped")
+    run.checkpoint()
+    finding = run.await_finding("stale_connections", lambda finding: finding["evidence"]["retries"] == 3)
+    assert_site(finding, "dropped", "dropped")
+    (route,) = run.finish(["stale_connections"])["routes"]
+    assert (route["leases"], route["reused"]) == (curl.stage.upstream.requests, 4)
+
+
+def test_cancelled_transfers_end_their_leases_and_their_waits(curl):
+    run = curl.run("cancelled", limit=2)
+    run.checkpoint()
+    run.await_route(lambda route: [(group["status"], group["count"]) for group in route["holders"]] == [(200, 2)])
+    run.resume()
+    run.checkpoint()
+    # Some versions keep the connection of a handle that is cleaned up without being removed first.
+    route = run.await_route(lambda route: route["discarded"] and route["discarded"] + route["idle"] == 2)
+    assert (route["leases"], route["leased"], route["waiting"], route["reused"]) == (2, 0, 0, route["idle"])

@@ -78,6 +78,7 @@ def test_sanitizers_find_nothing(stage, sanitizer, runtime):
     preload = check_call(["gcc", f"-print-file-name={runtime}"]).strip() + f":{native.NATIVE}/libshim_{sanitizer}.so"
     runs = [
         ("lifecycle", "crowd", {"limit": 2}),
+        ("curl_incidents", "cancelled", {"limit": 2}),
         ("curl_transcript", "transcript", {}),
         ("curl_incidents", "handle_per_request", {"share": 1, "threads": 3}),
         ("curl_incidents", "paused", {"limit": 2, "fixed": 1, "events": 1}),
@@ -93,7 +94,7 @@ def test_sanitizers_find_nothing(stage, sanitizer, runtime):
         )
         report = run.finish(passing=["pool_too_small"], kinds=["pool_too_small"] if scenario == "crowd" else [])
         assert "Sanitizer" not in run.log()
-        assert any(route["leases"] for route in report["routes"])
+        assert any(route["leases"] for route in report["routes"]) or scenario == "cancelled"
 
 
 def test_a_program_with_no_pool_gets_no_thread_and_no_table():

@@ -87,11 +87,15 @@ TEST(Origin, KeepsNoPathQueryOrCredential) {
       {"http://user:se@cret@[::1]:80?a=http://b", "http://[::1]:80"},
       {"user:secret@host/path://more", "host"},
       {"host?token=a://b", "host"},
+      {"host:81/path", "host:81"},
+      {"host:81/other", "host:81"},
+      {"http:", "http:"},
+      {"http://secret@host", "http://host"},
       {"", ""},
       {"http://" + std::string(400, 'a'), ""},
   };
+  native::Origin origin;
   for (const auto& [url, kept] : cases) {
-    native::Origin origin;
     origin.assign(url.c_str());
     EXPECT_EQ(origin.text(), kept);
     EXPECT_EQ(origin.c_str(), kept);

@@ -5,4 +5,4 @@ add_executable(bench_c_api c_api.cpp)
 target_link_libraries(bench_c_api PRIVATE leasewatch::api benchmark::benchmark_main)
 
 add_executable(bench_curl_gets curl_gets.cpp)
-target_link_libraries(bench_curl_gets PRIVATE CURL::libcurl)
+target_link_libraries(bench_curl_gets PRIVATE CURL::libcurl Threads::Threads)

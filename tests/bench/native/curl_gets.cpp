@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <thread>
 
 namespace {
 
@@ -33,6 +34,8 @@ int main(int argc, char** argv) {
     std::fputs("usage: bench_curl_gets URL COUNT\n", stderr);
     return 2;
   }
+  // glibc's malloc and system calls are cheaper in a process that has never had a second thread, as few services are.
+  if (std::getenv("BENCH_SINGLE_THREADED") == nullptr) std::thread([] {}).join();
   CURL* easy = curl_easy_init();
   curl_easy_setopt(easy, CURLOPT_PROXY, "");
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);

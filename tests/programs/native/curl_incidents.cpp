@@ -102,6 +102,32 @@ void steady() {
   curl_easy_cleanup(easy);
 }
 
+// The server drops requests on connections that were kept open. The URL comes as a handle.
+void dropped() {
+  CURL* easy = request();
+  CURLU* url = curl_url();
+  curl_easy_setopt(easy, CURLOPT_URL, nullptr);
+  curl_easy_setopt(easy, CURLOPT_CURLU, url);
+  for (const std::string query : {"", "drop_once=a", "drop_once=b", "drop_once=c"}) {
+    curl_url_set(url, CURLUPART_URL, (text("url") + "/?" + query).c_str(), 0);
+    require(curl_easy_perform(easy) == CURLE_OK, "a call");  // dropped
+  }
+  checkpoint();
+}
+
+// Transfers that are ended half-way, in each of the ways that an application has.
+void cancelled() {
+  Multi multi(curl_multi_init());
+  const std::array calls{request("hold=body"), request("hold=body"), request("hold=body")};
+  for (CURL* easy : calls) curl_multi_add_handle(multi.handle, easy);
+  multi.busy_checkpoint();
+  curl_multi_remove_handle(multi.handle, calls[0]);
+  curl_easy_cleanup(calls[1]);
+  curl_easy_cleanup(calls[2]);
+  checkpoint();
+  curl_easy_cleanup(calls[0]);
+}
+
 // With share=1 the handles of all threads share their connections.
 void handle_per_request() {
   static std::array<std::mutex, CURL_LOCK_DATA_LAST> locks;
@@ -139,5 +165,7 @@ int main(int argc, char** argv) {
               {"bursts", bursts},
               {"held_up", held_up},
               {"steady", steady},
+              {"dropped", dropped},
+              {"cancelled", cancelled},
               {"handle_per_request", handle_per_request}});
 }
