@@ -68,6 +68,7 @@ class Programs:
     folders: tuple
     coordinates: tuple = ()
     release: int = 8
+    processors: bool = False
 
     def sources(self):
         return sorted(path for folder in ("stage", *self.folders) for path in (PROGRAMS / folder).rglob("*.java"))
@@ -76,7 +77,8 @@ class Programs:
         def compile_into(directory):
             directory.mkdir()
             # The warnings that are left out are about other people's jars.
-            lint = ["-Xlint:all,-options,-path,-classfile,-processing", "-Werror", "-proc:none", "-encoding", "UTF-8"]
+            lint = ["-Xlint:all,-options,-path,-classfile,-processing", "-Werror", "-encoding", "UTF-8"]
+            lint += [] if self.processors else ["-proc:none"]
             javac = [jdk() / "bin" / "javac", *lint, "--release", self.release, "-d", directory]
             check_call([*javac, "-cp", ":".join(map(str, jars(*self.coordinates))), *self.sources()])
 

@@ -1,7 +1,12 @@
-"""The bytes of a process's lease table."""
+"""Looks into a process's lease table, and into an agent's BPF map."""
 
+import contextlib
+import json
 import os
+import re
 from pathlib import Path
+
+from harness.tools import check_call
 
 
 def table_of(pid):
@@ -22,3 +27,12 @@ def written_parts(path):
                 return
             end = os.lseek(file.fileno(), start, os.SEEK_HOLE)
             yield start, os.pread(file.fileno(), end - start, start)
+
+
+def followed_sockets(agent):
+    infos = []
+    for path in Path(f"/proc/{agent.pid}/fdinfo").iterdir():
+        with contextlib.suppress(OSError):
+            infos.append(path.read_text())
+    (map_id,) = (re.search(r"map_id:\s+(\d+)", info)[1] for info in infos if re.search(r"map_type:\s+1\n", info))
+    return len(json.loads(check_call(["bpftool", "--json", "map", "dump", "id", map_id])))

@@ -12,8 +12,8 @@ import pytest
 from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import LEASEWATCH, PROGRAMS, ROOT, SHIM
 from harness.product import Agent, Conversation, Serving, leasewatch
-from harness.tables import table_of, written_parts
-from harness.tools import check_call, eventually
+from harness.tables import followed_sockets, table_of, written_parts
+from harness.tools import eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for a namespace of its own")
 
@@ -69,12 +69,6 @@ def test_file_that_only_looks_like_a_table_is_not_opened(stage, leaking, mode):
     agent = stage.agent(forger(stage, mode, leaking, ["unshare", "--mount"]), leaking)
     assert_still_sees(agent, leaking)
     assert agent.report()["processes"] == 1
-
-
-def followed_sockets(agent):
-    infos = (path.read_text() for path in Path(f"/proc/{agent.pid}/fdinfo").iterdir() if path.exists())
-    (map_id,) = (re.search(r"map_id:\s+(\d+)", info)[1] for info in infos if re.search(r"map_type:\s+1\n", info))
-    return len(json.loads(check_call(["bpftool", "--json", "map", "dump", "id", map_id])))
 
 
 @pytest.mark.kernel

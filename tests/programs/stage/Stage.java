@@ -40,11 +40,15 @@ public final class Stage {
   private Supplier<int[]> stats = () -> new int[3];
   private Predicate<Throwable> isWaitTimeout = thrown -> false;
   private volatile boolean stopping;
+  /** Live objects, for a heap of a given size. */
+  private static Object[] ballast;
 
   /** Arguments are name=value. */
   public Stage(String[] args) throws ReflectiveOperationException {
     for (String arg : args) options.put(arg.substring(0, arg.indexOf('=')), arg.substring(arg.indexOf('=') + 1));
     fixed = is("fixed");
+    ballast = new Object[number("ballast", 0)];
+    java.util.Arrays.setAll(ballast, index -> new Object());
     threadFactory = is("virtual") ? virtualThreads() : Thread::new;
     Thread watchdog = new Thread(() -> attempt(() -> {
       Thread.sleep(number("lifetime", (int) LONGEST_RUN_MS));

@@ -1,0 +1,132 @@
+"""The CPU time of a loopback GET, flat out, with the agent and BPF on; and a JVM's first response and memory."""
+
+import contextlib
+import dataclasses
+import os
+import time
+from statistics import median
+
+from bench.measure import Row, cpu_ns, differences, interleaved, percents_over, status_mib
+from bench.nginx import nginx
+from harness.java import HTTPCLIENT4, HTTPCLIENT5, HTTPCLIENT5_ASYNC, jars, jdk
+from harness.paths import SHIM
+from harness.product import Agent, Conversation
+from harness.upstream import certificate
+
+ROUND_MS = 100
+ROUNDS = 15
+EXPORTERS_OFF = {f"OTEL_{signal}_EXPORTER": "none" for signal in ("TRACES", "METRICS", "LOGS")}
+
+
+def start(monitor, url, family=HTTPCLIENT4, java=17, **options):
+    programs = dataclasses.replace(family, folders=("driver", "bench_gets", family.folders[-1]))
+    flags = ["-XX:+UseG1GC", "-Xms256m", "-Xmx1g"]
+    if monitor == "opentelemetry":
+        flags.append(f"-javaagent:{jars('io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0')[0]}")
+    arguments = [f"{name}={value}" for name, value in {"url": url, **options}.items()]
+    command = [jdk(java) / "bin" / "java", *flags, "-cp", programs.class_path(), "com.shop.Gets", *arguments]
+    return lambda: Conversation(command, {"LD_PRELOAD": SHIM} if monitor == "leasewatch" else EXPORTERS_OFF)
+
+
+def round_of(client, pids, milliseconds=ROUND_MS):
+    before = sum(map(cpu_ns, pids))
+    client.send(milliseconds)
+    gets = client.checkpoint()["gets"]
+    spent = sum(map(cpu_ns, pids)) - before
+    client.send("")
+    return spent / gets, client.checkpoint()["p99_ns"]
+
+
+def side_by_side(monitors, url, **case):
+    """Each monitor's CPU and p99 for each of some rounds, from warm JVMs that take turns on the server's CPU."""
+    with contextlib.ExitStack() as stack:
+        measures = {}
+        for monitor in monitors:
+            client = stack.enter_context(start(monitor, url, **case)())
+            client.checkpoint()
+            pids = [client.pid]
+            if monitor == "leasewatch":
+                agent = stack.enter_context(Agent("--pid", client.pid))
+                assert agent.await_report(lambda report: report["routes"] and report)["kernel"] == "ebpf"
+                pids.append(agent.pid)
+            for _ in range(16 if monitor == "opentelemetry" else 6):
+                round_of(client, pids, 500)
+            # Later threads inherit this. Wake-ups that cross cores are most of the noise.
+            for task in os.listdir(f"/proc/{client.pid}/task"):
+                with contextlib.suppress(ProcessLookupError):
+                    os.sched_setaffinity(int(task), {0})
+            measures[monitor] = lambda client=client, pids=pids: round_of(client, pids, case.get("round_ms", ROUND_MS))
+        results = interleaved(ROUNDS, **measures)
+    return {monitor: list(zip(*rounds, strict=True)) for monitor, rounds in results.items()}
+
+
+def compare(what, repeats, url, goal=2, monitors=("leasewatch",), **case):
+    runs = [side_by_side(("none", *monitors), url, **case) for _ in range(repeats)]
+    for monitor in monitors:
+        cpu, p99 = ([median(percents_over(run[monitor][at], run["none"][at])) for run in runs] for at in (0, 1))
+        plain_us = median(median(run["none"][0]) for run in runs) / 1000
+        yield Row(
+            f"{monitor}, {what}",
+            "%",
+            cpu,
+            goal if monitor == "leasewatch" else None,
+            f"{plain_us:.1f} µs without; p99 {median(p99):+.0f}%",
+        )
+
+
+def first_response(launch):
+    started = time.perf_counter()
+    with launch() as client:
+        client.checkpoint()
+        elapsed = (time.perf_counter() - started) * 1000
+        time.sleep(0.5)
+        return elapsed, status_mib(client.pid, "VmRSS")
+
+
+def start_rows(repeats):
+    with nginx() as (url, _):
+        for java in (17, 25):
+            monitors = ("none", "leasewatch", "opentelemetry")
+            launches = {monitor: start(monitor, f"{url}/small", java=java) for monitor in monitors}
+            results = interleaved(
+                repeats * 3, **{name: lambda launch=launch: first_response(launch) for name, launch in launches.items()}
+            )
+            for at, what, unit, most in [(0, "time to the first response", "ms", 50), (1, "memory", "MiB", 8)]:
+                plain, ours, theirs = ([result[at] for result in results[monitor]] for monitor in monitors)
+                peer = Row(f"opentelemetry, {what}, JDK {java}", unit, differences(theirs, plain))
+                goal = min(most, peer.median / 10) if at == 0 else most
+                yield Row(
+                    f"leasewatch, {what}, JDK {java}",
+                    unit,
+                    differences(ours, plain),
+                    goal,
+                    f"{median(plain):.0f} {unit} without",
+                )
+                yield peer
+
+
+def get_rows(repeats):
+    with nginx() as (url, secure_url):
+        small = f"{url}/small"
+        yield from compare("httpclient4", repeats, small, monitors=("leasewatch", "opentelemetry"))
+        cases = {
+            "httpclient5": {"family": HTTPCLIENT5},
+            "httpclient5 async": {"family": HTTPCLIENT5_ASYNC},
+            "JDK 8": {"java": 8},
+            "JDK 25": {"java": 25},
+            "100 frames deep": {"depth": 100},
+            "8 threads": {"threads": 8},
+            "256 threads": {"threads": 256, "round_ms": 200},
+            "10,000 virtual threads, JDK 25": {
+                "java": 25,
+                "virtual": True,
+                "threads": 10_000,
+                "readSize": 128,
+                "round_ms": 400,
+            },
+            "TLS": {"url": f"{secure_url}/small", "certificate": certificate()[0]},
+            "64 MiB bodies": {"url": f"{url}/large"},
+            "64 KiB in one-byte reads": {"url": f"{url}/medium", "readSize": 1},
+        }
+        for what, case in cases.items():
+            yield from compare(what, max(repeats - 1, 1), **{"url": small, **case})

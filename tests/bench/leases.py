@@ -1,0 +1,89 @@
+"""A lease and its return in a JVM, with JMH, beside HikariCP's leak detector."""
+
+import json
+import os
+import tempfile
+from statistics import median
+
+from bench.measure import Row, differences, interleaved
+from harness.java import HTTPCLIENT4_JAR, Programs, jdk
+from harness.paths import SHIM
+from harness.tools import check_call
+
+PROGRAMS = Programs(
+    ("bench_leases",),
+    (
+        HTTPCLIENT4_JAR,
+        "org.apache.httpcomponents.client5:httpclient5:5.4.4",
+        "com.zaxxer:HikariCP:4.0.3",
+        "com.h2database:h2:2.2.224",
+        "io.micrometer:micrometer-core:1.12.13",
+        "org.openjdk.jmh:jmh-generator-annprocess:1.37",
+    ),
+    processors=True,
+)
+
+
+def jmh(shim=False, java=17, threads=1, **parameters):
+    """A measure of nanoseconds and bytes for each lease, over all threads."""
+
+    def measure():
+        with tempfile.NamedTemporaryFile() as result:
+            jvm = [
+                jdk(java) / "bin" / "java",
+                "-XX:+UseG1GC",
+                "-Xmx1g",
+                "-Djmh.ignoreLock=true",
+                "-cp",
+                PROGRAMS.class_path(),
+            ]
+            timing = [
+                "-f",
+                0,
+                "-wi",
+                4,
+                "-w",
+                "300ms",
+                "-i",
+                3,
+                "-r",
+                "200ms",
+                "-t",
+                threads,
+                "-prof",
+                "gc",
+                "-foe",
+                "true",
+            ]
+            values = [f"-p{name}={value}" for name, value in {"slots": threads, **parameters}.items()]
+            env = os.environ | ({"LD_PRELOAD": str(SHIM)} if shim else {})
+            check_call([*jvm, "org.openjdk.jmh.Main", *timing, *values, "-rf", "json", "-rff", result.name], env=env)
+            (run,) = json.load(result)
+        return 1e9 / median(run["primaryMetric"]["rawData"][0]), run["secondaryMetrics"]["gc.alloc.rate.norm"]["score"]
+
+    return measure
+
+
+def added(what, repeats, change, goal=None, **case):
+    results = interleaved(repeats, plain=jmh(**case), changed=jmh(**case, **change))
+    (plain_ns, plain_bytes), (ns, allocated) = (zip(*results[name], strict=True) for name in ("plain", "changed"))
+    beside = f"{median(plain_ns):.0f} ns without; {median(differences(allocated, plain_bytes)):+.0f} bytes"
+    return Row(what, "ns", differences(ns, plain_ns), goal, beside)
+
+
+def rows(repeats):
+    shim = {"shim": True}
+    for java, depth, share in [(17, 20, 3), (17, 100, 8), (8, 20, 3), (25, 20, 3)]:
+        where = f"JDK {java}, {depth} frames"
+        detector = added(
+            f"HikariCP's detector, {where}", repeats, {"peer": "detector"}, client="hikaricp", java=java, depth=depth
+        )
+        yield detector
+        goal = detector.median / share
+        for client in ("hikaricp", "httpclient4", "httpclient5") if java == 17 else ("httpclient4",):
+            yield added(f"leasewatch on {client}, {where}", repeats, shim, goal, client=client, java=java, depth=depth)
+        if (java, depth) == (17, 20):
+            yield added("Micrometer's pool binder, which names no line", repeats, {"peer": "micrometer"})
+            yield added("leasewatch on httpclient4, 1,000 routes", repeats, shim, goal, routes=1000)
+            for threads in (8, 256):
+                yield added(f"leasewatch on httpclient4, {threads} threads", repeats, shim, goal, threads=threads)

@@ -1,0 +1,63 @@
+import statistics
+import time
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Row:
+    """A figure with its repeats. A goal is the most that it may be, in the same unit."""
+
+    what: str
+    unit: str
+    values: list
+    goal: float | None = None
+    beside: str = ""
+    median: float = field(init=False)
+
+    def __post_init__(self):
+        self.median = statistics.median(self.values)
+
+    def cells(self):
+        spread = f"{min(self.values):.3g} to {max(self.values):.3g}" if len(self.values) > 1 else ""
+        goal = "" if self.goal is None else f"{self.goal:.3g}: {'met' if self.median <= self.goal else 'MISSED'}"
+        return [
+            self.what,
+            f"{self.median:.3g} {self.unit}" if abs(self.median) < 1000 else f"{self.median:.0f} {self.unit}",
+            spread,
+            goal,
+            self.beside,
+        ]
+
+
+def interleaved(repeats, **measures):
+    """Takes each measure in turn, so many times over, in an order that rotates."""
+    results = {name: [] for name in measures}
+    names = list(measures)
+    for repeat in range(repeats):
+        for name in names[repeat % len(names) :] + names[: repeat % len(names)]:
+            results[name].append(measures[name]())
+    return results
+
+
+def differences(values, baselines):
+    return [value - baseline for value, baseline in zip(values, baselines, strict=True)]
+
+
+def percents_over(values, baselines):
+    return [100 * (value / baseline - 1) for value, baseline in zip(values, baselines, strict=True)]
+
+
+def cpu_ns(pid):
+    """The CPU time of all of a process's threads, user and kernel."""
+    return time.clock_gettime_ns(~pid << 3 | 2)
+
+
+def elapsed_ms(action):
+    start = time.perf_counter()
+    action()
+    return (time.perf_counter() - start) * 1000
+
+
+def status_mib(pid, name):
+    with open(f"/proc/{pid}/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith(f"{name}:")) / 1024
