@@ -6,7 +6,6 @@ target_link_libraries(bench_c_api PRIVATE leasewatch::api benchmark::benchmark_m
 
 add_executable(bench_curl_gets curl_gets.cpp)
 target_link_libraries(bench_curl_gets PRIVATE CURL::libcurl Threads::Threads)
-target_link_libraries(bench_curl_gets PRIVATE CURL::libcurl)
 
 add_executable(bench_load load.cpp)
 target_link_libraries(bench_load PRIVATE leasewatch::api)
