@@ -1,14 +1,15 @@
 """leasewatch.h, its packages, the example pool, and the naming of native frames."""
 
 import os
+import re
 import shutil
 
 import pytest
 
 from harness import native
 from harness.native import NATIVE, output_of
-from harness.paths import BUILD, ROOT
-from harness.product import Service, causes
+from harness.paths import BUILD, ROOT, SHIM
+from harness.product import Conversation, Service, causes
 from harness.stage import Stage
 from harness.tools import check_call
 
@@ -104,3 +105,23 @@ def test_debug_information_in_another_file_is_not_followed(stage, tmp_path):
     for version in ("-gdwarf-4", "-gdwarf-5"):
         site = site_with(version, "-gsplit-dwarf")
         assert (site["function"], site["file"][:10]) == ("main", "program+0x")
+
+
+@pytest.mark.kernel  # for the privileges that come with it
+@pytest.mark.parametrize(("mode", "pools"), [("644", {"route", "stage::request"}), ("600", {"service"})])
+def test_debug_files_are_read_in_the_processs_root_and_with_its_permissions(stage, mode, pools):
+    build_id = re.search(r"Build ID: (\w+)", check_call(["readelf", "-n", NATIVE / "lifecycle"]))[1]
+    debug_file = f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
+    # All of it is in a mount namespace that the agent is not in. libc6-dbg provides the mount point.
+    script = f"""set -e
+        mount -t tmpfs -o mode=755 none /usr/lib/debug && cd /usr/lib/debug && umask 022
+        mkdir -p "$(dirname {debug_file})"
+        objcopy --only-keep-debug "$1" {debug_file} && chmod {mode} {debug_file}
+        strip "$1" -o service && install -m 755 "$2" libleasewatch.so
+        exec setpriv --reuid 65534 --regid 65534 --clear-groups \\
+            env LD_PRELOAD=$PWD/libleasewatch.so ./service works "$3"
+    """
+    words = ["unshare", "--mount", "sh", "-c", script, "sh", NATIVE / "lifecycle", SHIM, f"url={stage.upstream.url}"]
+    service = stage.stack.enter_context(Conversation(words))
+    service.checkpoint()
+    assert {route["pool"] for route in stage.agent(service).await_report(lambda report: report["routes"])} == pools
