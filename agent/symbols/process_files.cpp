@@ -4,10 +4,8 @@
 #include <fmt/core.h>
 #include <linux/capability.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include <algorithm>
@@ -81,8 +79,8 @@ Fd open_as(const Credentials& who, const Fd& root, std::string_view path) {
   // One step at a time, since each directory's permissions count too. Nothing is opened until all have been checked.
   for (const std::filesystem::path& step : std::filesystem::path(path).relative_path()) {
     if (step == ".." || !permits(who, pinned, S_IFDIR, X_OK)) return {};
-    open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
-    pinned = Fd(static_cast<int>(syscall(SYS_openat2, pinned.get(), step.c_str(), &how, sizeof how)));
+    // A link is pinned as itself, and fails the next check. systemd denies openat2 to a dynamic user.
+    pinned = Fd(openat(pinned.get(), step.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   }
   if (!permits(who, pinned, S_IFREG, R_OK)) return {};
   return Fd(open(path_of(pinned).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
