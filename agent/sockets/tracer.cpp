@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <fmt/core.h>
+#include <sys/utsname.h>
 
 #include "agent/tables/found_table.h"
 #include "agent/util/error.h"
@@ -15,8 +16,15 @@ constexpr size_t kLargestListBytes = size_t{16} << 20;
 // Lets a read end even while the kernel refills the ring.
 constexpr size_t kMostEventsPerRead = 1U << 18;
 
+// Before 5.11, EPERM may also mean the limit on locked memory, and no capability would make the programs load.
+bool kernel_is_recent() {
+  utsname system{};
+  return uname(&system) != 0 || strverscmp(system.release, "5.11") >= 0;
+}
+
 Error load_error(int number) {
-  if (number == EPERM) return Error("loading BPF programs needs root, or CAP_BPF and CAP_PERFMON");
+  if (number == EPERM && kernel_is_recent())
+    return Error("loading BPF programs needs root, or CAP_BPF and CAP_PERFMON");
   if (access("/sys/kernel/btf/vmlinux", R_OK) != 0)
     return Error("it needs a kernel with BTF, at /sys/kernel/btf/vmlinux");
   return Error(
