@@ -5,6 +5,8 @@ set(CMAKE_C_COMPILER "${ZIG}" cc -target "${ZIG_TARGET}")
 set(CMAKE_CXX_COMPILER "${ZIG}" c++ -target "${ZIG_TARGET}")
 # Linking a C++ program would first build all of libc++, which the shim does not use.
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_C_COMPILER_ID_FLAGS_ALWAYS -c)
+set(CMAKE_CXX_COMPILER_ID_FLAGS_ALWAYS -c)
 set(CMAKE_CXX_FLAGS_INIT "-O2 -g0")
 # Zig has no libgcc. It links LLVM's unwinder statically instead.
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "-O2 -lunwind -Wl,--gc-sections,--strip-debug")
