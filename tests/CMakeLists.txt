@@ -10,6 +10,7 @@ target_compile_options(unit_tests PRIVATE -O1)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
 add_subdirectory(programs/native)
+add_subdirectory(programs/portable)
 add_subdirectory(bench/native)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples/https_pool" https_pool)
 target_compile_options(https_pool PRIVATE -O0)

@@ -5,12 +5,13 @@ import os
 import secrets
 import shutil
 import sys
+import time
 import uuid
 from pathlib import Path
 
 import pytest
 
-from harness.deployment import as_the_unit
+from harness.deployment import as_the_unit, build_tiny_pool
 from harness.java import jdk
 from harness.paths import ROOT, SHIM
 from harness.product import Agent, Conversation
@@ -70,37 +71,30 @@ class Node:
         flags = ["--container-logs", self.logs, *flags]
         return self.start(Agent(*flags, prefix=[*self.enter, *as_the_unit()]))
 
-    def pod(self, name, **options):
-        """ErrorBody as pid 1 of a container with no root, no writable file and no network but its own loopback."""
+    def container(self, name, command):
+        """Starts a command in a new pod's cgroup. Its link() does what the kubelet does next."""
         uid, container_id = str(uuid.uuid4()), secrets.token_hex(32)
         pod_slice = self.make_cgroup(self.cgroup / f"kubepods-pod{uid.replace('-', '_')}.slice")
         cgroup = self.make_cgroup(pod_slice / f"cri-containerd-{container_id}.scope")
-        java = self.start(readable_by_all(self.stage.command("ErrorBody", url=URL, **options)))
-        files = Path(java[java.index("-cp") + 1].split(":")[0]).parent
-        shutil.copy(SHIM, files)
-        mounts = [
-            word
-            for path in ("/usr", "/etc", "/bin", "/lib", "/lib64", jdk(), files)
-            for word in ("--ro-bind-try", path, path)
-        ]
-        bwrap = [
-            "bwrap",
-            "--unshare-all",
-            "--unshare-user",
-            "--as-pid-1",
-            *mounts,
-            "--ro-bind",
-            files / SHIM.name,
-            "/shim.so",
-        ]
-        bwrap += ["--proc", "/proc", "--remount-ro", "/", "--hostname", "forged", "--setenv", "LD_PRELOAD", "/shim.so"]
         join = ["sh", "-c", 'echo 0 >"$0/cgroup.procs" && exec "$@"', cgroup]
-        pod = self.start(Conversation([*self.enter, *join, *AS_NOBODY, *bwrap, *PAUSE, *java], SKIP_DRIVER))
+        pod = self.start(Conversation([*self.enter, *join, *command], SKIP_DRIVER))
         pod.checkpoint()
         pod.inner, pod.cgroup = innermost(pod.pid), cgroup
         pod.labels = {"namespace": "shop", "pod": name, "container": "app"}
         link = self.logs / f"{name}_shop_app-{container_id}.log"
         pod.link = lambda: link.symlink_to(f"/var/log/pods/shop_{name}_{uid}/app/0.log")
+        return pod
+
+    def pod(self, name, **options):
+        """ErrorBody as pid 1 of a container with no root, no writable file and no network but its own loopback."""
+        java = self.start(readable_by_all(self.stage.command("ErrorBody", url=URL, **options)))
+        files = Path(java[java.index("-cp") + 1].split(":")[0]).parent
+        bwrap = ["bwrap", "--unshare-all", "--unshare-user", "--as-pid-1", "--hostname", "forged", "--proc", "/proc"]
+        for path in ("/usr", "/etc", "/bin", "/lib", "/lib64", jdk(), files):
+            bwrap += ["--ro-bind-try", path, path]
+        bwrap += ["--ro-bind", shutil.copy(SHIM, files), "/shim.so", "--setenv", "LD_PRELOAD", "/shim.so"]
+        pod = self.container(name, [*AS_NOBODY, *bwrap, "--remount-ro", "/", *PAUSE, *java])
+        pod.link()
         upstream = ["nsenter", "--net", "--target", pod.inner, sys.executable, "-c", UPSTREAM]
         pod.upstream = self.start(Conversation(upstream, {"PYTHONPATH": ROOT / "tests"}))
         pod.upstream.checkpoint()
@@ -113,11 +107,7 @@ def test_two_containers_with_the_same_pid_and_address_are_found_traced_and_label
     node = Node(stage, tmp_path)
     agent = node.agent()
     assert (agent.report()["kernel"], agent.report()["processes"]) == ("ebpf", 0)
-    leaky = node.pod("leaky")
-    # A kubelet too makes the link only once the container runs.
-    leaky.link()
-    mended = node.pod("mended", fixed=True)
-    mended.link()
+    leaky, mended = node.pod("leaky"), node.pod("mended", fixed=True)
     assert pids_of(leaky.inner)[-1] == pids_of(mended.inner)[-1] == 1
     for kind in ("pid", "net", "mnt", "user"):
         assert len({os.readlink(f"/proc/{pid}/ns/{kind}") for pid in (leaky.inner, mended.inner, "self")}) == 3
@@ -142,9 +132,14 @@ def test_two_containers_with_the_same_pid_and_address_are_found_traced_and_label
     assert agent.metric("socket_closes_total", **mended.labels) == 0
 
 
-def test_a_container_that_is_never_named_is_still_watched(stage, tmp_path):
+def test_a_new_container_waits_for_its_name_but_not_for_ever(stage, tmp_path):
+    program = ["env", f"LD_PRELOAD={SHIM}", build_tiny_pool(ROOT, tmp_path / "tiny_pool")]
     node = Node(stage, tmp_path)
     agent = node.agent()
     agent.report()
-    node.pod("nameless")
-    assert agent.await_route()["labels"] == {}
+    node.container("nameless", program)
+    late = node.container("late", program)
+    time.sleep(1.5)  # the agent searches every second
+    late.link()
+    routes = agent.await_report(lambda report: len(report["routes"]) == 2 and report["routes"])
+    assert sorted((route["labels"] for route in routes), key=len) == [{}, late.labels]

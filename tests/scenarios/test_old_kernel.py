@@ -1,4 +1,4 @@
-"""The release tarball on Debian 12's kernel, in a virtual machine with no network device. See scripts/test-kernel."""
+"""The packages on Debian 12's kernel, in a virtual machine with no network device. See scripts/test-kernel."""
 
 import json
 import os
@@ -10,11 +10,17 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from harness.deployment import as_the_unit, build_tiny_pool, unpack_tarball
+from harness.deployment import as_the_unit, build_tiny_pool, packages, unpack_tarball
 from harness.paths import CACHE, PROGRAMS
 from harness.tools import check_call, once
+from harness.upstream import certificate
 
-pytestmark = pytest.mark.matrix
+pytestmark = [
+    pytest.mark.matrix,
+    pytest.mark.skipif(
+        not shutil.which("qemu-system-x86_64"), reason="qemu is missing; scripts/test-kernel installs it"
+    ),
+]
 
 
 def kernel_image():
@@ -66,16 +72,18 @@ def socket_samples(text):
     }
 
 
-def test_the_bpf_programs_load_and_count(tmp_path):
-    if not shutil.which("qemu-system-x86_64"):
-        pytest.skip("qemu is missing; scripts/test-kernel installs it")
-    machine = (
-        "qemu-system-x86_64 -accel tcg -cpu max -m 1024 -nodefaults -nic none -display none -serial stdio -no-reboot"
-    )
-    boot = ["-kernel", kernel_image(), "-initrd", initramfs(tmp_path), "-append", "console=ttyS0 loglevel=1 panic=-1"]
-    console = check_call([*machine.split(), *boot], input="", timeout=900)
+def boot(arguments, *devices):
+    """What the machine printed, by section."""
+    machine = "qemu-system-x86_64 -accel tcg -cpu max -m 1024 -nodefaults -nic none -display none -serial stdio"
+    kernel = ["-kernel", kernel_image(), "-append", f"console=ttyS0 loglevel=1 panic=-1 {arguments}"]
+    console = check_call([*machine.split(), "-no-reboot", *kernel, *devices], input="", timeout=900)
     said = dict(re.findall(r"== (\w+)\n(.*?)(?=^== |\Z)", console, re.S | re.M))
     assert "end" in said, console
+    return said
+
+
+def test_the_bpf_programs_load_and_count(tmp_path):
+    said = boot("", "-initrd", initramfs(tmp_path))
     before, after = socket_samples(said["before"]), socket_samples(said["after"])
     print(f"Linux {said['kernel']}{said['doctor']}{said['log']}before: {before}\nafter: {after}")
 
@@ -98,3 +106,44 @@ def test_the_bpf_programs_load_and_count(tmp_path):
     print(f"run: {route['sockets']}")
     assert report["kernel"] == "ebpf"
     assert route["sockets"]["connects"] == {"ok": 5, "refused": 1, "timeout": 0, "canceled": 0, "error": 0}
+
+
+def disk_with_the_deb(directory):
+    def bootstrap(base):
+        check_call(["unshare", "--mount", "debootstrap", "--variant=minbase", "--include=systemd", "bookworm", base])
+
+    root = directory / "root"
+    check_call(["cp", "-a", once(CACHE / "bookworm", bootstrap), root])
+    shutil.copy(packages()[0], root / "package.deb")
+    install = "apt-get update -qq && apt-get install -qq -y /package.deb"
+    check_call(["unshare", "--mount", "chroot", root, "sh", "-c", install], env=os.environ | {"TMPDIR": "/tmp"})
+    build_tiny_pool(unpack_tarball(directory / "header"), root / "tiny_pool")
+    shutil.copy(PROGRAMS / "portable" / "under_systemd.sh", root)
+    (root / "etc/systemd/system/check.service").write_text("[Service]\nExecStart=/bin/sh /under_systemd.sh\n")
+    # Only root may read these.
+    check_call(["install", "-m", "600", "-D", "-t", root / "etc/leasewatch", *certificate()])
+    (root / "etc/leasewatch/web.yml").write_text("tls_server_config: {cert_file: certificate.pem, key_file: key.pem}")
+    check_call(["mkfs.ext4", "-q", "-d", root, directory / "disk", "1G"])
+    return directory / "disk"
+
+
+def test_the_deb_runs_under_systemd_and_leaves_nothing_behind(tmp_path):
+    disk = [
+        "-drive",
+        f"if=none,id=disk,format=raw,file={disk_with_the_deb(tmp_path)}",
+        "-device",
+        "nvme,drive=disk,serial=1",
+    ]
+    init = "init=/lib/systemd/systemd systemd.unit=check.service systemd.show_status=0"
+    said = boot(f"root=/dev/nvme0n1 rootwait rw {init}", *disk)
+    print(said["status"], said["log"], said["saved"], sep="")
+
+    assert said["installed"].startswith("inactive\n")
+    assert re.fullmatch(r"Uid:(\s+6\d{4}){4}\nCapEff:\s+000000c000080004\nSeccomp:\s+2\n", said["status"])
+    report = json.loads(said["report"])
+    (finding,) = (finding for finding in report["findings"] if finding["kind"] == "leaked")
+    assert (report["kernel"], finding["site"]["file"]) == ("ebpf", "tiny_pool.c")
+    (sockets,) = (route["sockets"] for route in report["routes"])
+    assert (sockets["connects"]["ok"], sockets["leased"]) == (3, {"ESTABLISHED": 3, "CLOSE_WAIT": 1})
+    assert "leaked" in said["saved"]
+    assert said["purged"] == "inactive\n"
