@@ -26,6 +26,11 @@ inline constexpr std::array kUncoveredClasses{
     WovenClass{"commons/httpclient/MultiThreadedHttpConnectionManager", "commons-httpclient 3"},
     WovenClass{"jdk/internal/net/http/ConnectionPool", "java.net.http"},
     WovenClass{"/impl/conn/tsccm/ThreadSafeClientConnManager", "httpclient (ThreadSafeClientConnManager)"},
+    WovenClass{"/impl/async/InternalH2ConnPool", "httpclient5-async (HTTP/2 only)"},
+    WovenClass{"/dbcp2/PoolableConnectionFactory", "commons-dbcp"},
+    WovenClass{"tomcat/jdbc/pool/ConnectionPool", "tomcat-jdbc"},
+    WovenClass{"druid/pool/DruidConnectionHolder", "druid"},
+    WovenClass{"c3p0/impl/C3P0PooledConnectionPool", "c3p0"},
 };
 
 }  // namespace leasewatch::jvm

@@ -19,7 +19,9 @@ def leak(stage, **options):
     finding = run.await_finding("leaked", lambda finding: finding["count"] == 3)
     stage.assert_site(finding)
     route = assert_counts_agree(run, run)
-    assert (route["status"], route["limit"], route["leases"]) == ("starved", 3, 23)
+    assert (route["status"], route["limit"]) == ("starved", 3), route
+    # Old releases of HikariCP take one more themselves, as they start.
+    assert route["leases"] == 23 + route["client"].startswith("hikaricp 2.4"), route
     run.last = run.finish(["leaked"], passing=["abandoned"])
     return run
 

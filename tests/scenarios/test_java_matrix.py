@@ -19,7 +19,8 @@ ROWS = [
     ("httpclient", java.httpclient4, "4.3.6", 11, "G1", {}, None),
     ("httpclient", java.httpclient4, "4.4.1", 17, "Z", {}, None),
     ("httpclient", java.httpclient4, "4.5.14", 8, "G1", {}, incidents.healthy),
-    ("httpclient", java.httpclient4, "4.5.14", 21, "Z", {"virtual": True}, None),
+    # On JDK 21 its waiters pin their carriers and stall the holders, so virtual threads are left to 25.
+    ("httpclient", java.httpclient4, "4.5.14", 21, "Z", {}, None),
     ("httpclient", java.httpclient4, "4.5.14", 25, "G1", {"virtual": True}, incidents.undersized),
     ("httpclient (4.2 API)", java.httpclient42, "4.2", 8, "G1", {}, None),
     ("httpclient (4.2 API)", java.httpclient42, "4.5.14", 25, "Serial", {}, incidents.leak),
@@ -28,7 +29,8 @@ ROWS = [
     ("httpclient5", java.httpclient5, "5.2.3", 17, "G1", {}, None),
     ("httpclient5", java.httpclient5, "5.3.1", 11, "Serial", {}, None),
     ("httpclient5", java.httpclient5, "5.4.4", 21, "G1", {"virtual": True}, None),
-    ("httpclient5", java.httpclient5, "5.6.4", 21, "Serial", {"policy": "OFFLOCK"}, None),
+    ("httpclient5", java.httpclient5, "5.6.4", 21, "Serial", {}, None),
+    ("httpclient5", java.httpclient5, "5.7", 17, "Serial", {"policy": "OFFLOCK"}, None),
     ("httpclient5", java.httpclient5, "5.7", 25, "Z", {"virtual": True}, incidents.healthy),
     ("httpclient5-async", java.httpclient5_async, "5.0", 8, "G1", {}, None),
     ("httpclient5-async", java.httpclient5_async, "5.2.3", 17, "Serial", {}, None),
@@ -52,7 +54,9 @@ def cases():
 
 
 def complaints(log):
-    return re.findall(r"^.*(?:WARNING|Warning|warning:|FATAL).*$", log, re.M)
+    """Signals that the shell which started the tests has set to be ignored are not the shim's doing."""
+    lines = re.findall(r"^.*(?:WARNING|Warning|warning:|FATAL).*$", log, re.M)
+    return [line for line in lines if not re.match(r"Warning: SIG(HUP|INT) handler .* found:(0x0+1|SIG_IGN)$", line)]
 
 
 def launchers_complaints(run):

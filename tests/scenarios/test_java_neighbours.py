@@ -110,12 +110,31 @@ def test_beside_an_agent_that_renames_methods(stage, programs, case, function):
         ("commons", ["commons-httpclient:commons-httpclient:3.1"], "commons-httpclient 3"),
         ("jdk", [], "java.net.http"),
         ("tsccm", [java.HTTPCLIENT4_JAR], "httpclient (ThreadSafeClientConnManager)"),
+        ("h2only", java.HTTPCLIENT5.coordinates, "httpclient5-async (HTTP/2 only)"),
         ("hikari", ["com.zaxxer:HikariCP:2.4.0", "com.h2database:h2:2.2.224"], "hikaricp"),
     ],
 )
 def test_pool_that_is_not_covered_is_listed_as_unseen(stage, folder, coordinates, client):
     stage.programs = Programs((f"uncovered/{folder}",), tuple(coordinates), 17)
-    run = stage.run("OtherClient")
+    assert_only_unseen(stage.run("OtherClient"), client)
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize(
+    ("library", "source", "client"),
+    [
+        ("org.apache.commons:commons-dbcp2:2.13.0", "org.apache.commons.dbcp2.BasicDataSource", "commons-dbcp"),
+        ("org.apache.tomcat:tomcat-jdbc:10.1.41", "org.apache.tomcat.jdbc.pool.DataSource", "tomcat-jdbc"),
+        ("com.alibaba:druid:1.2.24", "com.alibaba.druid.pool.DruidDataSource", "druid"),
+        ("com.mchange:c3p0:0.10.2", "com.mchange.v2.c3p0.ComboPooledDataSource", "c3p0"),
+    ],
+)
+def test_database_pool_that_is_not_covered_is_listed_as_unseen(stage, library, source, client):
+    stage.programs = Programs(("uncovered/jdbc",), (library, "com.h2database:h2:2.2.224"))
+    assert_only_unseen(stage.run("OtherClient", source=source), client)
+
+
+def assert_only_unseen(run, client):
     run.checkpoint()
     report = run.finish()
     assert ([one["client"] for one in report["unseen"]], report["routes"]) == ([client], [])

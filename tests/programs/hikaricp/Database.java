@@ -4,13 +4,12 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.HikariPoolMXBean;
 import driver.Stage;
-import java.lang.management.ManagementFactory;
+import java.lang.reflect.Field;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
-import javax.management.JMX;
-import javax.management.ObjectName;
 
 /** HikariCP over H2 in memory, or over the database that the option "jdbc" names. */
 final class Database {
@@ -23,13 +22,16 @@ final class Database {
     HikariConfig config = new HikariConfig();
     boolean inMemory = stage.option("jdbc").isEmpty();
     config.setJdbcUrl(inMemory ? "jdbc:h2:mem:shop;USER=clerk;PASSWORD=hunter2" : stage.option("jdbc"));
+    // The first connection is slow, and must not count against the lease timeout.
+    DriverManager.getConnection(config.getJdbcUrl()).close();
     config.setPoolName("orders");
     config.setMaximumPoolSize(size);
     config.setConnectionTimeout(leaseTimeoutMs);
-    config.setRegisterMbeans(true);
     source = new HikariDataSource(config);
-    HikariPoolMXBean pool = JMX.newMXBeanProxy(ManagementFactory.getPlatformMBeanServer(),
-        new ObjectName("com.zaxxer.hikari:type=Pool (orders)"), HikariPoolMXBean.class);
+    // The oldest releases have no getter for it.
+    Field poolField = HikariDataSource.class.getDeclaredField("pool");
+    poolField.setAccessible(true);
+    HikariPoolMXBean pool = (HikariPoolMXBean) poolField.get(source);
     stage.observe(()
                       -> source.isClosed()
             ? new int[3]

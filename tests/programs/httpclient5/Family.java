@@ -1,6 +1,7 @@
 package driver;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.concurrent.TimeoutException;
 import org.apache.hc.client5.http.classic.methods.HttpGet;
 import org.apache.hc.client5.http.classic.methods.HttpPost;
@@ -95,7 +96,10 @@ public final class Family implements Http {
 
   @Override
   public boolean isWaitTimeout(Throwable thrown) {
-    return thrown instanceof ConnectionRequestTimeoutException || thrown.getCause() instanceof TimeoutException;
+    // The off-lock pool can time out with no message, on which that exception's constructor itself throws.
+    String timeout = ConnectionRequestTimeoutException.class.getName();
+    return thrown instanceof ConnectionRequestTimeoutException || thrown.getCause() instanceof TimeoutException
+        || Arrays.stream(thrown.getStackTrace()).anyMatch(frame -> frame.getClassName().equals(timeout));
   }
 
   @Override

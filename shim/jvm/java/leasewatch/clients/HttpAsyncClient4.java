@@ -26,7 +26,7 @@ final class HttpAsyncClient4 extends ReactorClient {
   @Override
   public List<Recipe> recipes() {
     List<Recipe> recipes = new ArrayList<>(poolCallback(MANAGER + "$#").numbered());
-    Collections.addAll(recipes, poolCallback(MANAGER + "$InternalPoolCallback"),
+    Collections.addAll(recipes, poolCallback(MANAGER + "$InternalPoolEntryCallback"),
         Recipe.pool(name, MANAGER)
             .constructed(CommonHooks.poolCreated(this))
             .around("requestConnection(HttpRoute,*)", CommonHooks.REFUSED)

@@ -125,6 +125,8 @@ public final class Lease {
         unreleased.writeOff();
       if (handle != null)
         watch = new HandleWatch(handle, this);
+      if (!route.pool.hasGranted)
+        route.pool.hasGranted = true;
       connection = granted;
       granted.slot = (int) id;
       granted.strayTicks = 0;

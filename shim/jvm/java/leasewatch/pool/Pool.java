@@ -13,9 +13,9 @@ public final class Pool extends WeakMap.Entry {
   final WeakMap<Route> routes = new WeakMap<>(false);
   private final boolean seenFromStart;
   volatile boolean closed;
-  private boolean hasRoutes;
   /** Whether it has had callers since the last tick. */
   boolean busy;
+  boolean hasGranted;
 
   // The ticker's own.
   boolean dropped;
@@ -69,10 +69,10 @@ public final class Pool extends WeakMap.Entry {
       Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
   }
 
-  /** Call it when an entry with no lease comes back. If no wait was ever seen, this version leases some other way. */
+  /** Call it when an entry with no lease comes back. If no grant was ever seen, this version leases some other way. */
   public static void releasedUnknown(Object manager) {
     Pool pool = ALL.get(manager);
-    if (pool == null || !pool.seenFromStart || pool.hasRoutes)
+    if (pool == null || !pool.seenFromStart || pool.hasGranted)
       return;
     Recorder.addUnseen(
         Stacks.utf8(pool.client.name), Stacks.utf8("it hands out leases in a way that leasewatch does not know"));
@@ -98,7 +98,6 @@ public final class Pool extends WeakMap.Entry {
     route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(key)), key.hashCode()));
     route.readLimits(manager);
     routes.add(route);
-    hasRoutes = true;
     return route;
   }
 

@@ -51,7 +51,10 @@ final class PoolAudit {
 
   /** True while some entry is under suspicion. */
   private static boolean findStrays(Pool pool, Object manager) throws Exception {
-    Collection<?> leased = pool.client.handsOutAtOnce() ? pool.client.leasedEntries(manager) : null;
+    // Until a grant has been seen, the fault may as well be in the adapter.
+    if (!pool.hasGranted || !pool.client.handsOutAtOnce())
+      return false;
+    Collection<?> leased = pool.client.leasedEntries(manager);
     if (leased == null)
       return !pool.strays.isEmpty();
     List<Object> entries = new ArrayList<>();
