@@ -33,11 +33,20 @@ class QuickSites {
     for (const SiteHistory& earlier : route.sites) {
       if (earlier.quick_responses != 0) sites_.insert(site_of(earlier.stack));
     }
+    for (const SiteHistory& earlier : route.sites) {
+      const auto slow =
+          std::max(static_cast<int64_t>(releases_in(earlier.outcomes)) - earlier.quick_responses, int64_t{0});
+      slowed_ += may_include(site_of(earlier.stack)) ? slow : -slow;
+    }
   }
+
+  // Holders that have only just been granted have no site yet, so the samples must agree.
+  bool had_most_slow_calls() const { return slowed_ >= 0; }
   bool may_include(const Frame* site) const { return site == nullptr || sites_.empty() || sites_.contains(site); }
 
  private:
   std::set<const Frame*, BySiteLocation> sites_;
+  int64_t slowed_ = 0;
 };
 
 }  // namespace
@@ -51,6 +60,7 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
       continue;
 
     const QuickSites quick(route);
+    if (!quick.had_most_slow_calls()) continue;
     Holders awaiting;
     for (const Holder& holder : judged->holders) {
       const Lease& lease = *holder.lease;

@@ -176,6 +176,18 @@ std::vector<Example> pace() {
        [](Scene& s) { slow_responses(s).hold(4, awaiting_for(900)).wait(8); },
        {Kind::slow_upstream}},
       {"SlowButNobodyStarves", [](Scene& s) { slow_responses(s).hold(2, awaiting_for(900)); }, {}},
+      {"PollsThatHaveJustTurnedOver",
+       [](Scene& s) {
+         SiteHistory polls{.stack = at_line(10)};
+         polls.outcomes[Outcome::reused] = 4;
+         slow_responses(s)
+             .hold(4, {.phase = Phase::sending})
+             .wait(8)
+             .site(polls)
+             .site({.stack = at_line(11), .quick_responses = 9});
+         for (Lease& lease : s.route().holders) lease.stack = nullptr;
+       },
+       {}},
       {"SlowSiteThatWasNeverQuick",
        [](Scene& s) {
          slow_responses(s).hold(4, awaiting_for(900)).wait(8).site({.stack = at_line(11), .quick_responses = 9});
