@@ -19,7 +19,7 @@ void announce(Monitor& monitor, const std::optional<IncidentStore>& incidents) {
   std::string saved;
   if (incidents) {
     try {
-      monitor.refresh(Monitor::Sockets::listed);
+      monitor.refresh(Monitor::For::report);
       saved = fmt::format(" (saved as {})", incidents->save(monitor.report()));
     } catch (const Error& error) {
       spdlog::error("{}", error.what());
@@ -49,7 +49,7 @@ int agent_command(const AgentOptions& options) {
 
   const auto refresh = [&] {
     monitor.discover(discovery);
-    monitor.refresh(Monitor::Sockets::from_events);
+    monitor.refresh(Monitor::For::diagnosis);
     announce(monitor, incidents);
   };
   refresh();

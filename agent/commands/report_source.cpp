@@ -24,7 +24,7 @@ ReportSource::ReportSource(const SourceOptions& options) : agent_(options.agent)
 Report ReportSource::fetch() {
   if (monitor_ && discovery_) {
     monitor_->discover(*discovery_);
-    monitor_->refresh(Monitor::Sockets::listed);
+    monitor_->refresh(Monitor::For::report);
     monitor_->take_news();
     return monitor_->report();
   }

@@ -137,7 +137,7 @@ int run_command(RunOptions options) {
   std::optional<int> status;
   const auto refresh = [&] {
     monitor.watch(handoff.receive());
-    monitor.refresh(Monitor::Sockets::listed);
+    monitor.refresh(Monitor::For::report);
     monitor.take_news();
   };
   loop.every(kRefreshMs, refresh);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "agent/render/metrics.h"
 #include "agent/util/duration.h"
@@ -13,6 +14,16 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kKeepEndedMs = 600'000;
+// A table that takes this long to read, as only a forged one should, gets a tenth of the agent's time.
+constexpr Millis kCostlyMs = 100;
+constexpr Millis kRestPerCost = 10;
+
+template <class Action>
+Millis cpu_ms_of(Action action) {
+  const std::clock_t started = std::clock();
+  action();
+  return (std::clock() - started) * 1000 / CLOCKS_PER_SEC;
+}
 
 std::string program_name(int pid) {
   std::string name = read_file(fmt::format("/proc/{}/comm", pid), 64).value_or("unknown");
@@ -48,7 +59,7 @@ void Monitor::discover(Discovery& discovery) {
   watch(discovery.search(steady_now(), known));
 }
 
-void Monitor::read(Watched& watched) const {
+void Monitor::read(Watched& watched, For purpose) const {
   Process& process = watched.process;
   if (watched.found.file || watched.found.error != 0) {
     try {
@@ -68,7 +79,8 @@ void Monitor::read(Watched& watched) const {
     watched.found.file = {};
   }
   if (!watched.reader) return;
-  Process fresh = watched.reader->read();
+  using Histories = TableReader::Histories;
+  Process fresh = watched.reader->read(purpose == For::report ? Histories::all : Histories::troubled);
   fresh.key = process.key;
   fresh.pid = process.pid;
   fresh.exited = process.exited;
@@ -86,34 +98,44 @@ void Monitor::retire(Watched& watched) {
   watched.found = {};
 }
 
-void Monitor::refresh(Sockets sockets) {
+void Monitor::assess(Watched& watched, For purpose) {
+  Process& process = watched.process;
+  if (tracer_ && watched.reader) {
+    if (!std::exchange(watched.sockets_listed, true) || purpose != For::diagnosis) {
+      ledger_.record(tracer_->list_sockets(watched.found.pidfd));
+    }
+    ledger_.annotate(process);
+  }
+  std::ranges::move(watched.tracker.update(process, diagnose(process, options_.settings)), std::back_inserter(news_));
+}
+
+void Monitor::refresh(For purpose) {
   // In this order, what is read of a process that has exited is its last word, and every event's socket is in a table.
-  for (const auto& watched : live_) watched->process.exited = has_exited(watched->found.pidfd);
-  const std::vector<socket_event> events = tracer_ ? tracer_->take_events() : std::vector<socket_event>{};
   const Millis now = steady_now();
+  std::vector<Watched*> due;
   for (const auto& watched : live_) {
-    read(*watched);
-    if (tracer_) ledger_.learn(watched->process, now);
+    watched->process.exited = has_exited(watched->found.pidfd);
+    if (watched->process.exited || now >= watched->due_ms) due.push_back(watched.get());
+  }
+  const std::vector<socket_event> events = tracer_ ? tracer_->take_events() : std::vector<socket_event>{};
+  for (Watched* watched : due) {
+    watched->cost_ms = cpu_ms_of([&] {
+      read(*watched, purpose);
+      if (tracer_) ledger_.learn(watched->process, now);
+    });
   }
   ledger_.record(events);
   ledger_.expire(now);
 
-  for (auto& watched : live_) {
-    Process& process = watched->process;
-    if (tracer_ && watched->reader) {
-      if (!std::exchange(watched->sockets_listed, true) || sockets == Sockets::listed) {
-        ledger_.record(tracer_->list_sockets(watched->found.pidfd));
-      }
-      ledger_.annotate(process);
-    }
-    std::ranges::move(watched->tracker.update(process, diagnose(process, options_.settings)),
-                      std::back_inserter(news_));
-    if (!process.exited) continue;
-    retire(*watched);
-    if (options_.supervising) exited_.push_back(std::move(watched));
-    watched.reset();
+  for (Watched* watched : due) {
+    watched->cost_ms += cpu_ms_of([&] { assess(*watched, purpose); });
+    if (watched->cost_ms > kCostlyMs) watched->due_ms = now + watched->cost_ms * kRestPerCost;
+    if (watched->process.exited) retire(*watched);
   }
-  std::erase(live_, nullptr);
+  for (auto& watched : live_) {
+    if (watched->process.exited && options_.supervising) exited_.push_back(std::move(watched));
+  }
+  std::erase_if(live_, [](const auto& watched) { return !watched || watched->process.exited; });
 }
 
 std::vector<Unseen> Monitor::unseen() const {

@@ -20,9 +20,9 @@ class Monitor {
   void watch(std::vector<FoundTable> tables);
   void discover(Discovery& discovery);
 
-  // Listing every socket costs more than the rest together, so it is done only when someone will look.
-  enum class Sockets : uint8_t { from_events, listed };
-  void refresh(Sockets sockets);
+  // Listing every socket and reading every history cost more than the rest, so each waits until someone will look.
+  enum class For : uint8_t { diagnosis, metrics, report };
+  void refresh(For purpose);
 
   // A line for each finding that has opened and each route that has begun to starve, since the last call.
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
@@ -42,10 +42,13 @@ class Monitor {
     Process process;
     Tracker tracker;
     bool sockets_listed = false;
+    Millis cost_ms = 0;  // CPU time of its last read and diagnosis
+    Millis due_ms = 0;
     std::optional<ExecWatch> exec;
   };
 
-  void read(Watched& watched) const;
+  void read(Watched& watched, For purpose) const;
+  void assess(Watched& watched, For purpose);
   void retire(Watched& watched);
   Report report_on(const Watched& watched, const Settings& settings) const;
   std::vector<Unseen> unseen() const;

@@ -131,7 +131,22 @@ void decode(const Json& json, T& value) {
 
 }  // namespace
 
-std::string to_json(const Report& report, bool indented) { return encode(report).dump(indented ? 2 : -1) + '\n'; }
+std::string to_json(const Report& report, bool indented) {
+  if (indented) return encode(report).dump(2) + '\n';
+  // A tree of the whole report would take ten times the memory of its text.
+  std::string text;
+  each_field(report, [&]<class Field>(const char* key, const Field& field) {
+    text += fmt::format("{}\"{}\":", text.empty() ? '{' : ',', key);
+    if constexpr (kIs<Field, std::vector>) {
+      text += '[';
+      for (const auto& item : field) text += (text.back() == '[' ? "" : ",") + encode(item).dump();
+      text += ']';
+    } else {
+      text += encode(field).dump();
+    }
+  });
+  return text + "}\n";
+}
 
 std::string to_json(const std::vector<std::map<std::string, std::string>>& rows) { return encode(rows).dump() + '\n'; }
 

@@ -30,7 +30,7 @@ Response Endpoints::report(const Request& request) {
     if (threshold.value_or(0) <= 0)
       return {.status = 400, .body = "abandoned_after must be a duration, such as 30s.\n"};
   }
-  monitor_->refresh(Monitor::Sockets::listed);
+  monitor_->refresh(Monitor::For::report);
   return {.type = kJson, .body = to_json(monitor_->report(threshold))};
 }
 
@@ -67,7 +67,7 @@ Response Endpoints::operator()(const Request& request) {
     if (path == "/incidents.json") return incident_list();
     if (path.starts_with(kIncidentPath)) return incident(std::string_view(path).substr(kIncidentPath.size()));
     if (path != "/metrics") return {.status = 404, .body = "Not found.\n"};
-    monitor_->refresh(Monitor::Sockets::listed);
+    monitor_->refresh(Monitor::For::metrics);
     return {.type = "text/plain; version=0.0.4; charset=utf-8", .body = monitor_->metrics()};
   } catch (const Error& error) {
     return {.status = 500, .body = std::string(error.what()) + '\n'};

@@ -15,6 +15,7 @@ constexpr Millis kWaitingAfterMs = 250;
 // Keeps sums and products of forged values far from overflow.
 constexpr Millis kLatestMs = Millis{1} << 42;
 constexpr uint32_t kLargestCount = 1U << 30;
+constexpr uint32_t kHoldersReserved = 32;
 
 uint32_t in_use(const table::Cell<uint32_t>& count, uint32_t capacity) { return std::min(count.acquire(), capacity); }
 uint32_t bounded(uint32_t count) { return std::min(count, kLargestCount); }
@@ -44,6 +45,12 @@ std::string pool_name(const Stack& made_at) {
   return method == std::string::npos || method == 0 ? function : function.substr(function.rfind('.', method - 1) + 1);
 }
 
+bool has_had_trouble(const Counts& counts) {
+  const auto happened = [](uint64_t count) { return count != 0; };
+  return counts[Count::queued] != 0 || counts[Count::wait_timeouts] != 0 || counts[Count::closed_pool_calls] != 0 ||
+         std::any_of(counts.begin() + kFirstOutcome + 1, counts.end(), happened);
+}
+
 std::vector<Interval> read_history(const table::History& ring, uint32_t written) {
   std::vector<Interval> history;
   history.reserve(std::min(written, table::kHistoryLength));
@@ -70,7 +77,7 @@ TableReader::TableReader(const table::Table& table, std::vector<std::string> lib
                          std::optional<ProcessFiles> files)
     : table_(table), stacks_(table, std::move(libraries), std::move(files)) {}
 
-Route TableReader::read_route(table::RouteId id, bool pool_complete) const {
+Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories histories) const {
   const table::Route& source = table_.routes[id];
   Route route{.id = id,
               .name = stacks_.text(source.name.get()),
@@ -81,14 +88,22 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete) const {
               .lost_by_library = pool_complete ? bounded(source.lost_by_library.get()) : 0,
               .stacks_skipped = source.stacks_skipped.get(),
               .norm_us = source.norm_us.get(),
-              .has_norm = source.slow_after_ms.get() != 0,
               .shortest_stale_idle_ms = source.shortest_stale_idle_ms.get(),
-              .longest_good_idle_ms = source.longest_good_idle_ms.get(),
-              .history = read_history(table_.histories[id], source.intervals.acquire())};
+              .longest_good_idle_ms = source.longest_good_idle_ms.get()};
   route.leased += route.lost_by_library;
   copy_cells(source.counts, route.counts);
   copy_cells(source.waits, route.waits);
   copy_cells(source.holds, route.holds);
+  const uint64_t quick_grants = source.quick_grants.get();
+  const uint64_t quick_reuses = source.quick_reuses.get();
+  for (uint64_t* total : {&route.counts[Count::grants], &route.waits.front()}) *total += quick_grants;
+  for (uint64_t* total : {&route.counts[Count::reused], &route.holds.front(), &route.stacks_skipped})
+    *total += quick_reuses;
+  // Under a total limit, any route may be why another starves.
+  if (histories == Histories::all || troubled_pools_.contains(source.pool.get()) || has_had_trouble(route.counts)) {
+    route.history = read_history(table_.histories[id], source.intervals.acquire());
+  }
+  route.holders.reserve(std::min(route.leased, kHoldersReserved));
   std::ranges::transform(source.timeouts, route.timeouts.begin(), [](const table::TimeoutRange& range) {
     return TimeoutRange{range.shortest.get(), range.longest.get()};
   });
@@ -98,7 +113,7 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete) const {
   return route;
 }
 
-TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process) {
+TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process, Histories histories) {
   RouteIndex routes(in_use(table_.header.routes, table::kMaxRoutes));
   const uint32_t pool_count = in_use(table_.header.pools, table::kMaxPools);
   for (table::PoolId id = 1; id < pool_count; ++id) {
@@ -119,7 +134,8 @@ TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process) {
     const table::PoolId pool_id = table_.routes[id].pool.get();
     if (pool_id == 0 || pool_id >= pool_count) continue;
     Pool& pool = process.pools[pool_id - 1];
-    pool.routes.push_back(read_route(id, faultless && table_.pools[pool_id].incomplete.get() == 0));
+    pool.routes.push_back(read_route(id, faultless && table_.pools[pool_id].incomplete.get() == 0, histories));
+    if (pool.routes.back().counts[Count::queued_on_total] != 0) troubled_pools_.insert(pool_id);
     pool.leased = bounded(pool.leased + pool.routes.back().leased);
   }
   for (Pool& pool : process.pools) {
@@ -137,6 +153,7 @@ void TableReader::read_observation(const table::Observation& seen, Lease& lease)
   lease.thread_waited_ms = seen.thread_waited_ms.get();
   lease.thread_waited_at = stacks_.stack(seen.thread_waited_at.get());
   lease.stack = stacks_.stack(seen.stack.get());
+  if (seen.thread_name.front().get() == '\0') return;
   std::array<char, std::tuple_size_v<decltype(seen.thread_name)> + 1> name{};
   copy_cells(seen.thread_name, name);
   lease.thread_name = printable(name.data());
@@ -146,12 +163,9 @@ void TableReader::read_leases(const RouteIndex& routes, Millis now) {
   for (uint32_t slot = 1, used = in_use(table_.header.leases, table::kMaxLeases); slot < used; ++slot) {
     const LeaseState state = table::state_of(table_.leases[slot]);
     if (valid_or_first(state.phase) == Phase::free) continue;
-    const bool observed = table_.leases[slot].seen.generation.acquire() == state.generation;
-    const table::Lease source = table_.leases[slot];
-    std::atomic_thread_fence(std::memory_order_acquire);
-    const LeaseState after = table::state_of(table_.leases[slot]);
+    const table::Lease& source = table_.leases[slot];
     Route* route = route_at(routes, source.route.get());
-    if (route == nullptr || after.generation != state.generation || after.phase == Phase::free) continue;
+    if (route == nullptr) continue;
 
     Lease lease{.id = uint64_t{state.generation} << 32 | slot,
                 .phase = state.phase,
@@ -166,7 +180,11 @@ void TableReader::read_leases(const RouteIndex& routes, Millis now) {
                 .cookie = source.cookie.get()};
     lease.age_ms = std::max(now - lease.since_ms, Millis{0});
     copy_cells(source.timeouts, lease.timeouts);
-    if (observed) read_observation(source.seen, lease);
+    if (source.seen.generation.acquire() == state.generation) read_observation(source.seen, lease);
+    // If the lease has ended meanwhile, some of that may be its successor's.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    const LeaseState after = table::state_of(source);
+    if (after.generation != state.generation || after.phase == Phase::free) continue;
     if (state.phase != Phase::waiting) {
       route->holders.push_back(std::move(lease));
     } else if (state.has(LeaseState::kQueued) || lease.held_ms >= kWaitingAfterMs) {
@@ -208,13 +226,13 @@ void TableReader::read_sockets(const RouteIndex& routes) {
   sockets_read_ = bound;
 }
 
-Process TableReader::read() {
+Process TableReader::read(Histories histories) {
   const table::Header& header = table_.header;
   stacks_.refresh_libraries();
   Process process{.service = stacks_.text(header.service.get()),
                   .now_ms = time_of(header.now_ms),
                   .interval = bounded(header.interval.get())};
-  const RouteIndex routes = read_pools_and_routes(process);
+  const RouteIndex routes = read_pools_and_routes(process, histories);
   read_leases(routes, process.now_ms);
   read_sites(routes);
   read_sockets(routes);

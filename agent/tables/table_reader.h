@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "agent/snapshot/snapshot.h"
 #include "agent/tables/stack_reader.h"
 
@@ -12,15 +14,18 @@ class TableReader {
   explicit TableReader(const table::Table& table, std::vector<std::string> libraries = {},
                        std::optional<ProcessFiles> files = {});
 
+  // A route that has never had trouble needs its history only for a timeline, and reading it is most of the work.
+  enum class Histories : uint8_t { troubled, all };
+
   // Leaves the process's identity (key, pid, labels, exited) to the caller.
-  Process read();
+  Process read(Histories histories = Histories::all);
 
  private:
   // By RouteId; null where there is no such route.
   using RouteIndex = std::vector<Route*>;
 
-  RouteIndex read_pools_and_routes(Process& process);
-  Route read_route(table::RouteId id, bool pool_complete) const;
+  RouteIndex read_pools_and_routes(Process& process, Histories histories);
+  Route read_route(table::RouteId id, bool pool_complete, Histories histories) const;
   void read_leases(const RouteIndex& routes, Millis now);
   void read_observation(const table::Observation& seen, Lease& lease);
   void read_sites(const RouteIndex& routes);
@@ -28,6 +33,7 @@ class TableReader {
 
   const table::Table& table_;
   StackReader stacks_;
+  std::set<table::PoolId> troubled_pools_;
   std::optional<uint64_t> sockets_read_;
   bool sockets_were_new_ = false;
   uint64_t sockets_missed_ = 0;

@@ -67,7 +67,7 @@ void Historian::record(Millis now, Millis ran_ms, bool paused) {
     Counts news{};
     bool eventful = demand != 0;
     for (size_t count = 0; count < news.size(); ++count) {
-      const uint64_t total = route.counts[count].get();
+      const uint64_t total = table::total_of(route, static_cast<Count>(count));
       news[count] = total - std::exchange(memories_[id].recorded[count], total);
       eventful = eventful || news[count] != 0;
     }

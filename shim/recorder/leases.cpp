@@ -26,9 +26,14 @@ void add_to_histogram(std::array<table::Cell<uint64_t>, kBuckets>& buckets, uint
   buckets[bucket].add(1);
 }
 
-void end_wait(Route& route, const Lease& lease, LeaseState state, Millis now) {
+inline void end_wait(Route& route, const Lease& lease, LeaseState state, Millis now, bool granted) {
   const uint32_t waited = clamp_ms(now - lease.since_ms.get());
-  add_to_histogram(route.waits, waited);
+  if (granted && waited <= kBucketBounds.front()) {
+    route.quick_grants.add(1);
+  } else {
+    add_to_histogram(route.waits, waited);
+    if (granted) route.counts[Count::grants].add(1);
+  }
   add_ms(route, Count::wait_ms, waited);
   if (state.has(LeaseState::kQueued)) add_ms(route, Count::queued_ms, waited);
 }
@@ -73,7 +78,7 @@ Leases::Leases(table::Table& table, StackBudget& budget) : table_(table), budget
   table.header.leases.set(1);
 }
 
-uint32_t Leases::claim_slot() {
+inline uint32_t Leases::claim_slot() {
   for (uint64_t top = free_.acquire(); static_cast<uint32_t>(top) != 0;) {
     const auto slot = static_cast<uint32_t>(top);
     if (free_.replace(top, top - slot + table_.leases[slot].next_free.get())) return slot;
@@ -84,7 +89,7 @@ uint32_t Leases::claim_slot() {
   return 0;
 }
 
-void Leases::free_slot(uint32_t slot) {
+inline void Leases::free_slot(uint32_t slot) {
   uint64_t top = free_.get();
   do {
     table_.leases[slot].next_free.set(static_cast<uint32_t>(top));
@@ -183,7 +188,7 @@ void Leases::give_up(LeaseId id, bool timed_out) {
   const Lease& lease = table_.leases[id.slot];
   Route& route = route_of(lease);
   route.occupancy.subtract(table::kOneWaiting);
-  end_wait(route, lease, before, now_ms());
+  end_wait(route, lease, before, now_ms(), false);
   if (timed_out) route.counts[Count::wait_timeouts].add(1);
   free_slot(id.slot);
 }
@@ -199,10 +204,9 @@ void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
   const auto occupancy = route.occupancy.add(table::kOneLeased - table::kOneWaiting);
   route.peak_leased.raise(std::bit_cast<table::Occupancy>(occupancy).leased);
   pool_of(route).leased.add(1);
-  route.counts[Count::grants].add(1);
 
   const Millis now = now_ms();
-  end_wait(route, lease, before, now);
+  end_wait(route, lease, before, now, true);
   lease.since_ms.set(now);
   lease.cookie.set(cookie);
   const bool reused = previous.outcome == static_cast<uint64_t>(Outcome::reused);
@@ -288,14 +292,19 @@ void Leases::blame(LeaseId id, Outcome reason) {
   if (table::state_of(lease).generation == id.generation) lease.discard_reason.replace(none, reason);
 }
 
-inline void Leases::vacate(Lease& lease, Outcome outcome, Millis now) {
+inline void Leases::vacate(Lease& lease, Outcome outcome, Millis now, bool stack_skipped) {
   Route& route = route_of(lease);
   route.occupancy.subtract(table::kOneLeased);
   pool_of(route).leased.subtract(1);
-  route.counts[outcome].add(1);
   const uint32_t held = clamp_ms(now - lease.since_ms.get());
-  add_to_histogram(route.holds, held);
   add_ms(route, Count::hold_ms, held);
+  if (stack_skipped && outcome == Outcome::reused && held <= kBucketBounds.front()) {
+    route.quick_reuses.add(1);
+    return;
+  }
+  route.counts[outcome].add(1);
+  add_to_histogram(route.holds, held);
+  if (stack_skipped) route.stacks_skipped.add(1);
 }
 
 Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
@@ -310,7 +319,7 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   Route& route = route_of(lease);
   const Outcome outcome = reusable ? Outcome::reused : discard_outcome(lease, before, reason);
   const Millis now = now_ms();
-  vacate(lease, outcome, now);
+  vacate(lease, outcome, now, !before.has(LeaseState::kHasStack));
   const bool answered = before.phase == Phase::responded;
   if (!reusable && answered) count_discard_status(route, before.status);
   if (outcome == Outcome::stale) route.shortest_stale_idle_ms.lower_nonzero(lease.was_idle_ms.get());
@@ -327,8 +336,6 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
       table_.sites[site].longest_silence_ms.raise(lease.seen.silent_ms.get());
   } else if (before.has(LeaseState::kHasStack)) {
     receipt.sample = !reusable || (route.wants_sample.get() && route.wants_sample.exchange(false));
-  } else {
-    route.stacks_skipped.add(1);
   }
   free_slot(id.slot);
   return receipt;

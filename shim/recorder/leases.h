@@ -78,7 +78,7 @@ class Leases {
   bool finish(LeaseId id, table::LeaseState& before);
   bool wants_stack(table::Lease& lease, table::LeaseState state, StackNeed need);
   void set_timeout(table::Lease& lease, Timeout which, uint32_t timeout_ms);
-  void vacate(table::Lease& lease, Outcome outcome, Millis now);
+  void vacate(table::Lease& lease, Outcome outcome, Millis now, bool stack_skipped = false);
   uint32_t claim_slot();
   void free_slot(uint32_t slot);
 

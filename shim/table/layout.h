@@ -106,6 +106,9 @@ struct alignas(64) Route {
   Switch wants_sample;
   Switch default_limit;  // the limit is the client's default
   PerEnum<Timeout, TimeoutRange> timeouts;
+  // The commonest events take one count each and not several; total_of() and the reader add them in.
+  Cell<uint64_t> quick_grants;  // in the first bucket of waits
+  Cell<uint64_t> quick_reuses;  // in the first bucket of holds, with no stack
   Cell<uint64_t> stacks_skipped;
   PerEnum<Count, Cell<uint64_t>> counts;
   std::array<Cell<uint64_t>, kBuckets> waits;
@@ -223,6 +226,10 @@ struct Table {
 };
 
 inline LeaseState state_of(const Lease& lease) { return std::bit_cast<LeaseState>(lease.state.acquire()); }
+inline uint64_t total_of(const Route& route, Count what) {
+  if (what == Count::grants) return route.counts[what].get() + route.quick_grants.get();
+  return route.counts[what].get() + (what == Count::reused ? route.quick_reuses.get() : 0);
+}
 inline Occupancy occupancy_of(const Route& route) { return std::bit_cast<Occupancy>(route.occupancy.get()); }
 
 }  // namespace leasewatch::table

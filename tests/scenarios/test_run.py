@@ -167,6 +167,7 @@ def test_missing_command_loses_no_report_and_leaves_none(tmp_path):
         (["agent", "--pid", str(os.getpid()), "--state-dir", "/dev/null/x"], "cannot write to the state directory"),
         (["report", "--agent", "CLOSED"], "no agent answers at 127.0.0.1:"),
         (["report", "--show", "/dev/null"], "/dev/null is not a report"),
+        (["report", "--show", "/dev/zero"], "cannot read /dev/zero: File too large"),
         (["top", "--pid", str(os.getpid())], "top needs a terminal"),
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "agent/diagnose/diagnose.h"
 #include "tests/unit/rig.h"
 
 namespace leasewatch::test {
@@ -112,6 +113,65 @@ TEST(Limit, SocketsBetweenTwoReads) {
   Process process = rig.read();
   EXPECT_EQ(process.dropped["socket_routes"], 1);
   EXPECT_EQ(process.pools.at(0).routes.at(0).new_cookies.size(), table::kRecentSockets);
+}
+
+TEST(Limit, IdleSockets) {
+  Rig rig;
+  const table::RouteId route = rig.route("route");
+  for (uint64_t cookie = 1; cookie <= table::kMaxIdleSockets + 1; ++cookie)
+    rig.recorder.inspector.idle_connection(route, cookie);
+  rig.tick();
+  const Route read = rig.read().pools.at(0).routes.at(0);
+  EXPECT_EQ(read.idle, table::kMaxIdleSockets + 1);
+  EXPECT_EQ(read.idle_sockets.size(), table::kMaxIdleSockets);
+}
+
+TEST(Limit, UnseenClientsAndSkippedPackages) {
+  Rig rig;
+  Catalog& catalog = rig.recorder.catalog;
+  for (uint32_t index = 0; index <= table::kMaxUnseen; ++index) catalog.add_unseen(std::to_string(index), "unknown");
+  for (uint32_t index = 1; index <= table::kMaxLibraries + 1; ++index) catalog.add_library(std::to_string(index) + ".");
+  for (const char* function : {"128.make", "129.make"})
+    catalog.open_pool("client", rig.recorder.stacks.push(rig.stack("Shop.main"), function, "", 1));
+  const Process process = rig.read();
+  EXPECT_EQ(process.unseen.size(), table::kMaxUnseen);
+  EXPECT_EQ(process.pools.at(0).name, "Shop.main");
+  EXPECT_EQ(process.pools.at(1).name, "129.make");
+}
+
+TEST(Limit, HistoryAndTheLeasesOfAClosedPool) {
+  Rig rig;
+  const table::RouteId route = rig.route("route");
+  rig.lease(route);
+  rig.recorder.leases.orphan(rig.lease(route), Activity::idle);
+  for (int tick = 0; tick < 4 * 600; ++tick) rig.tick(250);
+  Process process = rig.read();
+  const Route& read = process.pools.at(0).routes.at(0);
+  EXPECT_EQ(read.holders.size(), 2);
+  EXPECT_EQ(read.history.size(), table::kHistoryLength);
+  EXPECT_EQ(read.history.back().number, process.interval);
+  rig.tick(250);
+  EXPECT_EQ(rig.read().pools.at(0).routes.at(0).holders.size(), 1);
+}
+
+TEST(Limit, FindingsAndTheirDetail) {
+  Rig rig;
+  const table::RouteId route = rig.route("route");
+  table::StackId deep = 0;
+  for (uint32_t depth = 1; depth < table::kMaxStackDepth; ++depth)
+    deep = rig.recorder.stacks.push(deep, "Shop.outer", "Shop.java", depth);
+  for (uint32_t site = 0; site <= kMostFindings; ++site) {
+    const shim::LeaseId lease = rig.lease(route);
+    rig.recorder.inspector.describe(lease, rig.recorder.stacks.push(deep, "Shop.fetch", "Shop.java", site), "");
+    rig.recorder.leases.prove_leaked(lease);
+  }
+  const Process process = rig.read();
+  Report report{.findings = diagnose(process, {}), .routes = describe_routes(process)};
+  bound_detail(report);
+  ASSERT_EQ(report.findings.size(), kMostFindings);
+  EXPECT_EQ(report.routes.at(0).leaked, kMostFindings + 1);
+  EXPECT_TRUE(report.findings.front().stack && !report.findings.back().stack && report.findings.back().site);
+  EXPECT_GT(report.dropped["report_detail"], 0);
 }
 
 TEST(Limit, ThreadNameIsCutAndLosesAnyRequestLine) {
