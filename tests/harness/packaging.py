@@ -48,7 +48,7 @@ class Shaded(Programs):
 
 
 def shaded(programs, *moves):
-    return Shaded(programs.folders, programs.coordinates, programs.release, moves)
+    return Shaded(**vars(programs), moves=moves)
 
 
 def write_jar(path, manifest, classes, prefix=""):
