@@ -27,8 +27,7 @@ final class ReviewClient {
 
   String fetch() throws IOException {
     HttpResponse response = http.execute(new HttpGet(url));
-    if (response.getStatusLine().getStatusCode() != 200)
-      return null;
+    if (response.getStatusLine().getStatusCode() != 200) return null;
     return EntityUtils.toString(response.getEntity());
   }
 }

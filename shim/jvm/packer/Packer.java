@@ -65,8 +65,7 @@ public final class Packer {
 
   private void write(String name, DataOutputStream out) throws IOException {
     byte[] bytes = unwritten.remove(name);
-    if (bytes == null)
-      return;
+    if (bytes == null) return;
     ClassReader reader = new ClassReader(bytes);
     write(reader.getSuperName(), out);
     for (String parent : reader.getInterfaces()) write(parent, out);

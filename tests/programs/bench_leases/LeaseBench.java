@@ -116,8 +116,7 @@ public class LeaseBench {
     return index -> {
       ExecRuntime runtime = (ExecRuntime) runtimes.newInstance(arguments);
       runtime.acquireEndpoint("", new org.apache.hc.client5.http.HttpRoute(host), null, context);
-      if (!runtime.isEndpointConnected())
-        runtime.connectEndpoint(context);
+      if (!runtime.isEndpointConnected()) runtime.connectEndpoint(context);
       runtime.markConnectionReusable(null, org.apache.hc.core5.util.TimeValue.ofHours(1));
       runtime.releaseEndpoint();
     };

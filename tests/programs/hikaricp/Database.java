@@ -38,8 +38,7 @@ final class Database {
             : new int[] {pool.getActiveConnections(), pool.getThreadsAwaitingConnection(), pool.getIdleConnections()},
         thrown -> thrown instanceof SQLTransientConnectionException);
     try (Connection connection = source.getConnection()) {
-      if (inMemory)
-        execute(connection, "CREATE ALIAS pg_sleep FOR 'com.shop.Sleep.seconds'");
+      if (inMemory) execute(connection, "CREATE ALIAS pg_sleep FOR 'com.shop.Sleep.seconds'");
     }
     return source;
   }

@@ -14,8 +14,7 @@ public final class ErrorBody {
     stage.spawn(3, () -> query(stage, source, "SELECT 1"));
     stage.join();
     stage.checkpoint();
-    if (stage.is("close"))
-      source.close();
+    if (stage.is("close")) source.close();
   }
 
   private static void query(Stage stage, HikariDataSource source, String sql) throws Exception {
@@ -24,8 +23,7 @@ public final class ErrorBody {
       Database.execute(connection, sql);
       connection.close();
     } finally {
-      if (stage.fixed)
-        connection.close();
+      if (stage.fixed) connection.close();
     }
   }
 }

@@ -27,8 +27,7 @@ public final class Healthy {
       connection.setAutoCommit(false);
       holding.countDown();
       while (!source.isClosed()) {
-        if (!sql.isEmpty())
-          Database.execute(connection, sql);
+        if (!sql.isEmpty()) Database.execute(connection, sql);
         Thread.sleep(100);
       }
     }

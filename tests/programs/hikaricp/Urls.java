@@ -15,8 +15,7 @@ public final class Urls {
     Connection memory = DriverManager.getConnection("jdbc:h2:mem:");
     DriverManager.registerDriver((Driver) Proxy.newProxyInstance(
         Urls.class.getClassLoader(), new Class<?>[] {Driver.class}, (driver, method, arguments) -> {
-          if (method.getName().equals("connect"))
-            return memory;
+          if (method.getName().equals("connect")) return memory;
           return method.getName().equals("toString") ? "stand-in" : (Object) true;
         }));
     int made = 0;

@@ -30,8 +30,7 @@ public final class Family implements Http {
   private Family(Config config) throws IOException {
     RegistryBuilder<SchemeIOSessionStrategy> schemes = RegistryBuilder.create();
     schemes.register("http", NoopIOSessionStrategy.INSTANCE);
-    if (config.tls != null)
-      schemes.register("https", new SSLIOSessionStrategy(config.tls));
+    if (config.tls != null) schemes.register("https", new SSLIOSessionStrategy(config.tls));
     ThreadFactory daemons = task -> {
       Thread thread = new Thread(task);
       thread.setDaemon(true);
@@ -39,10 +38,8 @@ public final class Family implements Http {
     };
     manager = new PoolingNHttpClientConnectionManager(
         new DefaultConnectingIOReactor(IOReactorConfig.DEFAULT, daemons), schemes.build());
-    if (config.perRoute != 0)
-      manager.setDefaultMaxPerRoute(config.perRoute);
-    if (config.total != 0)
-      manager.setMaxTotal(config.total);
+    if (config.perRoute != 0) manager.setDefaultMaxPerRoute(config.perRoute);
+    if (config.total != 0) manager.setMaxTotal(config.total);
     timeouts = RequestConfig.custom()
                    .setConnectionRequestTimeout(config.leaseTimeoutMs)
                    .setConnectTimeout(config.connectTimeoutMs)
@@ -60,8 +57,7 @@ public final class Family implements Http {
   @Override
   public Reply get(String url, int readTimeoutMs) throws IOException {
     HttpGet request = new HttpGet(url);
-    if (readTimeoutMs != 0)
-      request.setConfig(RequestConfig.copy(timeouts).setSocketTimeout(readTimeoutMs).build());
+    if (readTimeoutMs != 0) request.setConfig(RequestConfig.copy(timeouts).setSocketTimeout(readTimeoutMs).build());
     return Replies.finished(Replies.await(client.execute(request, null)).getStatusLine().getStatusCode());
   }
 

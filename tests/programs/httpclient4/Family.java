@@ -33,13 +33,10 @@ public final class Family implements Http {
   private Family(Config config, Stage stage) throws ReflectiveOperationException {
     RegistryBuilder<ConnectionSocketFactory> schemes = RegistryBuilder.create();
     schemes.register("http", PlainConnectionSocketFactory.getSocketFactory());
-    if (config.tls != null)
-      schemes.register("https", new SSLConnectionSocketFactory(config.tls));
+    if (config.tls != null) schemes.register("https", new SSLConnectionSocketFactory(config.tls));
     manager = new PoolingHttpClientConnectionManager(schemes.build());
-    if (config.perRoute != 0)
-      manager.setDefaultMaxPerRoute(config.perRoute);
-    if (config.total != 0)
-      manager.setMaxTotal(config.total);
+    if (config.perRoute != 0) manager.setDefaultMaxPerRoute(config.perRoute);
+    if (config.total != 0) manager.setMaxTotal(config.total);
     if (config.validateAfterMs != new Config().validateAfterMs) {
       manager.getClass().getMethod("setValidateAfterInactivity", int.class).invoke(manager, config.validateAfterMs);
     }
@@ -50,8 +47,7 @@ public final class Family implements Http {
                    .setProxy(config.proxyPort == 0 ? null : new HttpHost("127.0.0.1", config.proxyPort))
                    .build();
     client = HttpClients.custom().setConnectionManager(manager).setDefaultRequestConfig(timeouts).build();
-    if (config.evictor)
-      stage.repeat(1, 500, () -> manager.closeIdleConnections(1, TimeUnit.SECONDS));
+    if (config.evictor) stage.repeat(1, 500, () -> manager.closeIdleConnections(1, TimeUnit.SECONDS));
   }
 
   private static int unsetIfZero(int timeout) {
@@ -61,8 +57,7 @@ public final class Family implements Http {
   @Override
   public Reply get(String url, int readTimeoutMs) throws IOException {
     HttpGet request = new HttpGet(url);
-    if (readTimeoutMs != 0)
-      request.setConfig(RequestConfig.copy(timeouts).setSocketTimeout(readTimeoutMs).build());
+    if (readTimeoutMs != 0) request.setConfig(RequestConfig.copy(timeouts).setSocketTimeout(readTimeoutMs).build());
     return execute(request);
   }
 

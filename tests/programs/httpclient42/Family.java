@@ -26,10 +26,8 @@ public final class Family implements Http {
       manager.getSchemeRegistry().register(new org.apache.http.conn.scheme.Scheme(
           "https", 443, new org.apache.http.conn.ssl.SSLSocketFactory(config.tls)));
     }
-    if (config.perRoute != 0)
-      manager.setDefaultMaxPerRoute(config.perRoute);
-    if (config.total != 0)
-      manager.setMaxTotal(config.total);
+    if (config.perRoute != 0) manager.setDefaultMaxPerRoute(config.perRoute);
+    if (config.total != 0) manager.setMaxTotal(config.total);
     client = new org.apache.http.impl.client.DefaultHttpClient(manager);
     client.getParams()
         .setLongParameter("http.conn-manager.timeout", config.leaseTimeoutMs)
@@ -42,8 +40,7 @@ public final class Family implements Http {
   @Override
   public Reply get(String url, int readTimeoutMs) throws IOException {
     HttpGet request = new HttpGet(url);
-    if (readTimeoutMs != 0)
-      request.getParams().setIntParameter("http.socket.timeout", readTimeoutMs);
+    if (readTimeoutMs != 0) request.getParams().setIntParameter("http.socket.timeout", readTimeoutMs);
     return execute(request);
   }
 

@@ -16,8 +16,7 @@ public final class CancelRace {
     AtomicReference<HttpGet> toCancel = new AtomicReference<>();
     // The pool makes a connection object between deciding to grant and granting, which is the instant to hit.
     PoolingHttpClientConnectionManager manager = new PoolingHttpClientConnectionManager((route, config) -> { // pool
-      if (toCancel.get() != null)
-        toCancel.getAndSet(null).abort();
+      if (toCancel.get() != null) toCancel.getAndSet(null).abort();
       return ManagedHttpClientConnectionFactory.INSTANCE.create(route, config);
     });
     stage.observe(() -> new int[] {manager.getTotalStats().getLeased(), 0, 0}, thrown -> false);

@@ -17,8 +17,7 @@ public final class Crawler {
         for (int call = 0; call < stage.number("calls", 0); call++) {
           CloseableHttpClient http = stage.is("poolPerCall") ? open() : shared;
           fetch(http, call % stage.number("hosts", 1));
-          if (http != shared)
-            http.close();
+          if (http != shared) http.close();
         }
         stage.checkpoint();
       }

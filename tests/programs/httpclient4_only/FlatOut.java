@@ -30,14 +30,12 @@ public final class FlatOut {
     long start = System.nanoTime();
     stage.spawn(stage.number("threads", 1), () -> {
       for (int number; (number = taken.incrementAndGet()) <= leases;) {
-        if (System.nanoTime() - start < number * gapNs - 1_000_000)
-          Thread.sleep(1);
+        if (System.nanoTime() - start < number * gapNs - 1_000_000) Thread.sleep(1);
         boolean leak = number % leakEvery == 0;
         String url = "http://canned.invalid/" + (leak ? stage.number("leakStatus", 200) : 200);
         boolean[] done = {false};
         while (!done[0]) stage.attempt(() -> done[0] = descend(14, http, url, leak));
-        if (number % collectEvery == 0)
-          System.gc();
+        if (number % collectEvery == 0) System.gc();
       }
     });
     stage.join();
@@ -46,13 +44,11 @@ public final class FlatOut {
   }
 
   private static boolean descend(int frames, CloseableHttpClient http, String url, boolean leak) throws Exception {
-    if (frames > 0)
-      return descend(frames - 1, http, url, leak);
+    if (frames > 0) return descend(frames - 1, http, url, leak);
     HttpGet request = new HttpGet(url);
     request.setConfig(RequestConfig.custom().setConnectionRequestTimeout(1).build());
     HttpResponse response = http.execute(request); // site
-    if (!leak)
-      EntityUtils.consume(response.getEntity());
+    if (!leak) EntityUtils.consume(response.getEntity());
     return true;
   }
 }

@@ -29,7 +29,6 @@ public final class LeaksOnCue {
 
   private static void fetch(CloseableHttpClient http, boolean leak) throws Exception {
     HttpResponse response = http.execute(new HttpGet("http://canned.invalid/200")); // site
-    if (!leak)
-      EntityUtils.consume(response.getEntity());
+    if (!leak) EntityUtils.consume(response.getEntity());
   }
 }

@@ -56,8 +56,7 @@ public final class Family implements Http {
                  .setDefaultRequestConfig(timeouts)
                  .setRetryStrategy(new RetryOnlyFailures())
                  .build();
-    if (config.evictor)
-      stage.repeat(1, 500, () -> manager.closeIdle(TimeValue.ofSeconds(1)));
+    if (config.evictor) stage.repeat(1, 500, () -> manager.closeIdle(TimeValue.ofSeconds(1)));
   }
 
   /** As HttpClient 4 does, so that the incidents count the same in both. */

@@ -27,8 +27,7 @@ public final class Family implements Http {
 
   private Family(Config config) {
     PoolingAsyncClientConnectionManagerBuilder pool = PoolingAsyncClientConnectionManagerBuilder.create();
-    if (config.tls != null)
-      pool.setTlsStrategy(new DefaultClientTlsStrategy(config.tls));
+    if (config.tls != null) pool.setTlsStrategy(new DefaultClientTlsStrategy(config.tls));
     manager = pool.setMaxConnPerRoute(config.perRoute).setMaxConnTotal(config.total).build();
     timeouts = RequestConfig.custom()
                    .setConnectionRequestTimeout(Timeout.ofMilliseconds(config.leaseTimeoutMs))

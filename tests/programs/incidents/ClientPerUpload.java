@@ -15,8 +15,7 @@ public final class ClientPerUpload {
     SSLContext tls = stage.tls();
     for (int i = 1; i <= stage.number("uploads", 60); i++) {
       upload(stage, shared, tls);
-      if (i % stage.number("collectEvery", 25) == 0)
-        System.gc();
+      if (i % stage.number("collectEvery", 25) == 0) System.gc();
     }
     stage.checkpoint();
   }

@@ -17,13 +17,11 @@ public final class ErrorBody {
       stage.attempt(() -> fetch(stage, http, query));
     }
     stage.checkpoint();
-    if (stage.is("close"))
-      http.close();
+    if (stage.is("close")) http.close();
   }
 
   private static void fetch(Stage stage, Http http, String query) throws Exception {
     Reply reply = http.get(stage.url(query)); // site
-    if (reply.status() == 200 || stage.fixed)
-      reply.consume();
+    if (reply.status() == 200 || stage.fixed) reply.consume();
   }
 }

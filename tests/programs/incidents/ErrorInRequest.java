@@ -23,8 +23,7 @@ public final class ErrorInRequest {
 
   private static void upload(Stage stage, Http http) {
     Http.Upload failing = out -> {
-      if (stage.fixed)
-        throw new IOException("the file is too large");
+      if (stage.fixed) throw new IOException("the file is too large");
       throw new OutOfMemoryError("the file is too large");
     };
     try {

@@ -16,14 +16,12 @@ public final class KeptStreams {
     List<InputStream> streams = new ArrayList<>();
     for (int i = 0; i < 4; i++) {
       InputStream stream = http.get(stage.url("size=20000")).body(); // site
-      if (stream.read(new byte[10]) < 0 || stage.fixed)
-        stream.close();
+      if (stream.read(new byte[10]) < 0 || stage.fixed) stream.close();
       streams.add(stream);
     }
     stage.spawn(8, () -> http.get(stage.url("")).consume());
     stage.checkpoint();
-    if (stage.is("forget"))
-      System.exit(streams.size() - 4);
+    if (stage.is("forget")) System.exit(streams.size() - 4);
     for (InputStream stream : streams) stream.close();
     stage.join();
     stage.checkpoint();

@@ -17,14 +17,12 @@ public final class Nested {
     CyclicBarrier allHaveOne = new CyclicBarrier(THREADS);
     stage.spawn(THREADS, () -> search(stage, http, allHaveOne));
     stage.checkpoint();
-    if (stage.fixed || stage.number("leaseTimeout", 0) != 0)
-      stage.join();
+    if (stage.fixed || stage.number("leaseTimeout", 0) != 0) stage.join();
   }
 
   private static void search(Stage stage, Http http, CyclicBarrier allHaveOne) throws Exception {
     try (Reply results = http.get(stage.url("size=20000"))) { // site
-      if (stage.fixed)
-        results.consume();
+      if (stage.fixed) results.consume();
       allHaveOne.await();
       http.get(stage.url("")).consume(); // inner
     }

@@ -15,16 +15,14 @@ public final class OpeningLoop {
     Http http = Clients.open(stage, new Config().limits(3, 20).leaseTimeout(0));
     stage.spawn(1, () -> merge(stage, http));
     stage.checkpoint();
-    if (stage.fixed)
-      stage.join();
+    if (stage.fixed) stage.join();
   }
 
   private static void merge(Stage stage, Http http) throws Exception {
     List<Reply> parts = new ArrayList<>();
     for (int i = 0; i < 5; i++) {
       parts.add(http.get(stage.url("size=20000"))); // site
-      if (stage.fixed)
-        parts.get(i).consume();
+      if (stage.fixed) parts.get(i).consume();
     }
     for (Reply part : parts) part.close();
   }

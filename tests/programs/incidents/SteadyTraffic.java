@@ -16,8 +16,7 @@ public final class SteadyTraffic {
     stage.checkpoint();
     stage.repeat(1, stage.number("pause", 150), () -> stage.spawn(1, () -> fetch(stage, http)));
     stage.checkpoint();
-    if (!stage.is("stuck"))
-      stage.join();
+    if (!stage.is("stuck")) stage.join();
   }
 
   private static void fetch(Stage stage, Http http) throws Exception {

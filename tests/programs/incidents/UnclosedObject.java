@@ -25,13 +25,11 @@ public final class UnclosedObject {
     while (calls.getAndIncrement() < SLOTS) peek(stage, http);
     stage.spawn(20, () -> peek(stage, http));
     stage.checkpoint();
-    if (stage.fixed)
-      stage.join();
+    if (stage.fixed) stage.join();
   }
 
   private static void peek(Stage stage, Http http) throws Exception {
     Reply object = http.get(stage.url("size=500")); // site
-    if (object.body().read() < 0 || stage.fixed)
-      object.consume();
+    if (object.body().read() < 0 || stage.fixed) object.consume();
   }
 }

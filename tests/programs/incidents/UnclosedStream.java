@@ -32,13 +32,11 @@ public final class UnclosedStream {
       parse(body);
       body.close();
     } finally {
-      if (stage.fixed)
-        body.close();
+      if (stage.fixed) body.close();
     }
   }
 
   private static void parse(InputStream body) throws IOException {
-    if (body.read(new byte[100]) > 0)
-      throw new IOException("not JSON");
+    if (body.read(new byte[100]) > 0) throw new IOException("not JSON");
   }
 }

@@ -82,8 +82,7 @@ public final class Stage {
 
   /** Null if the upstream is plain HTTP. */
   public SSLContext tls() throws IOException, GeneralSecurityException {
-    if (option("certificate").isEmpty())
-      return null;
+    if (option("certificate").isEmpty()) return null;
     KeyStore trusted = KeyStore.getInstance("JKS");
     trusted.load(null, null);
     try (InputStream pem = new FileInputStream(option("certificate"))) {
@@ -108,8 +107,7 @@ public final class Stage {
       task.run();
     } catch (Exception thrown) {
       (isWaitTimeout.test(thrown) ? timeouts : failures).incrementAndGet();
-      if (is("verbose"))
-        thrown.printStackTrace();
+      if (is("verbose")) thrown.printStackTrace();
     }
   }
 
@@ -122,8 +120,7 @@ public final class Stage {
         task.run();
       }));
       thread.setDaemon(true);
-      if (!option("thread").isEmpty())
-        thread.setName(option("thread"));
+      if (!option("thread").isEmpty()) thread.setName(option("thread"));
       synchronized (threads) {
         threads.add(thread);
       }
@@ -151,8 +148,7 @@ public final class Stage {
     for (int i = 0;; i++) {
       Thread next;
       synchronized (threads) {
-        if (i == threads.size())
-          break;
+        if (i == threads.size()) break;
         next = threads.get(i);
       }
       next.join();
@@ -163,8 +159,7 @@ public final class Stage {
   /** Prints the counts, and again after each "stats" or "gc", until the test sends anything else. */
   public void checkpoint() throws IOException {
     for (String command = "stats"; "stats".equals(command) || "gc".equals(command); command = commands.readLine()) {
-      if (command.equals("gc"))
-        System.gc();
+      if (command.equals("gc")) System.gc();
       int[] pool = stats.get();
       System.out.printf("{\"leased\": %d, \"waiting\": %d, \"idle\": %d, \"wait_timeouts\": %d, \"failures\": %d}%n",
           pool[0], pool[1], pool[2], timeouts.get(), failures.get());

@@ -23,13 +23,11 @@ public final class Thumbnails {
     while (calls.getAndIncrement() < SLOTS) peek(stage, oss);
     stage.spawn(20, () -> peek(stage, oss));
     stage.checkpoint();
-    if (stage.fixed)
-      stage.join();
+    if (stage.fixed) stage.join();
   }
 
   private static void peek(Stage stage, OSS oss) throws Exception {
     OSSObject object = oss.getObject("pictures", "cat.png"); // site
-    if (object.getObjectContent().read() < 0 || stage.fixed)
-      object.close();
+    if (object.getObjectContent().read() < 0 || stage.fixed) object.close();
   }
 }

@@ -16,10 +16,8 @@ public final class Manifest {
 
   private Manifest(boolean closeOnFailure) throws IOException {
     content = s3.getObject(request -> request.bucket("orders").key("manifest")); // site
-    if (content.read() == '{')
-      return;
-    if (closeOnFailure)
-      content.close();
+    if (content.read() == '{') return;
+    if (closeOnFailure) content.close();
     throw new IOException("not JSON");
   }
 

@@ -24,9 +24,7 @@ public final class Retries {
   private static void attempt(Stage stage, int status) throws IOException {
     CloseableHttpResponse response = CLIENT.execute(new HttpGet(stage.url("status=" + status))); // site
     boolean failed = response.getStatusLine().getStatusCode() == 500;
-    if (!failed || stage.fixed)
-      EntityUtils.consume(response.getEntity());
-    if (failed)
-      throw new IOException("try again");
+    if (!failed || stage.fixed) EntityUtils.consume(response.getEntity());
+    if (failed) throw new IOException("try again");
   }
 }

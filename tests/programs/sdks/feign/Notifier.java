@@ -29,7 +29,6 @@ public final class Notifier {
   private static void notifyBoth(Stage stage) {
     hooks.shortBody();
     Response response = hooks.chunkedBody(); // site
-    if (stage.fixed)
-      response.close();
+    if (stage.fixed) response.close();
   }
 }

@@ -25,10 +25,8 @@ public class Reviews {
   private static ClientHttpResponse check(HttpRequest request, byte[] body, ClientHttpRequestExecution next)
       throws IOException {
     ClientHttpResponse response = next.execute(request, body); // site
-    if (!response.getStatusCode().isError())
-      return response;
-    if (stage.fixed)
-      response.close();
+    if (!response.getStatusCode().isError()) return response;
+    if (stage.fixed) response.close();
     throw new IOException("the upstream said " + response.getStatusCode());
   }
 

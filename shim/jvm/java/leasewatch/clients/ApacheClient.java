@@ -81,8 +81,7 @@ abstract class ApacheClient extends Client {
   @Override
   protected Collection<?> leasedEntries(Object manager) throws Exception {
     Object pool = poolOf(manager);
-    if (routePools(pool).isEmpty())
-      return isChanging(pool) ? null : (Collection<?>) LEASED.get(pool);
+    if (routePools(pool).isEmpty()) return isChanging(pool) ? null : (Collection<?>) LEASED.get(pool);
     Collection<Object> leased = new ArrayList<>();
     for (Object routePool : routePools(pool).values()) leased.addAll(((Map<?, ?>) LEASED.get(routePool)).keySet());
     return leased;
@@ -92,13 +91,11 @@ abstract class ApacheClient extends Client {
   protected List<Object> waitingRoutes(Object manager) throws Exception {
     Object pool = poolOf(manager);
     Collection<?> pending = isChanging(pool) ? null : (Collection<?>) PENDING.get(pool);
-    if (pending == null)
-      return null;
+    if (pending == null) return null;
     List<Object> routes = new ArrayList<>();
     for (Object request : pending) {
       // Some pools leave a request that has timed out in the queue until the next release.
-      if (!Boolean.TRUE.equals(PENDING_ENDED.get(request)))
-        routes.add(PENDING_ROUTE.get(request));
+      if (!Boolean.TRUE.equals(PENDING_ENDED.get(request))) routes.add(PENDING_ROUTE.get(request));
     }
     return routes;
   }
@@ -130,8 +127,7 @@ abstract class ApacheClient extends Client {
   @Override
   protected long bytesConsumed(Object entry) throws Exception {
     Object buffer = IN_BUFFER.get(connectionOf(entry));
-    if (buffer == null)
-      return -1;
+    if (buffer == null) return -1;
     return TRANSFERRED.getLong(buffer, 0) - BUFFER_END.getLong(buffer, 0) + BUFFER_POSITION.getLong(buffer, 0);
   }
 }

@@ -26,11 +26,9 @@ final class ApacheRoutes {
     appendHost(name, TARGET.get(route));
     for (Object proxy : proxies(route)) appendHost(name.append(" via "), proxy);
     InetAddress local = (InetAddress) LOCAL_ADDRESS.get(route);
-    if (local != null)
-      name.append(" from ").append(local.getHostAddress());
+    if (local != null) name.append(" from ").append(local.getHostAddress());
     Object unixSocket = UNIX_SOCKET.get(route);
-    if (unixSocket != null)
-      name.append(" via unix:").append(unixSocket);
+    if (unixSocket != null) name.append(" via unix:").append(unixSocket);
     return name.toString();
   }
 
@@ -41,8 +39,7 @@ final class ApacheRoutes {
 
   private static List<?> proxies(Object route) throws IllegalAccessException {
     Object chain = PROXIES.get(route);
-    if (chain instanceof Object[])
-      return Arrays.asList((Object[]) chain);
+    if (chain instanceof Object[]) return Arrays.asList((Object[]) chain);
     return chain == null ? Collections.emptyList() : (List<?>) chain;
   }
 
@@ -50,8 +47,7 @@ final class ApacheRoutes {
     String scheme = (String) SCHEME.get(httpHost);
     Object endpoint = HOST.getOrSelf(httpHost);
     int port = PORT.getInt(endpoint, -1);
-    if (port < 0)
-      port = "https".equals(scheme) ? 443 : 80;
+    if (port < 0) port = "https".equals(scheme) ? 443 : 80;
     name.append(scheme).append("://").append(bareHost((String) HOST_NAME.get(endpoint))).append(':').append(port);
   }
 
@@ -62,8 +58,7 @@ final class ApacheRoutes {
     int end = start;
     while (end < text.length() && "/?#".indexOf(text.charAt(end)) < 0) end++;
     int at = text.lastIndexOf('@');
-    if (at > end)
-      return "invalid";
+    if (at > end) return "invalid";
     String host = text.substring(Math.max(start, at + 1), end).toLowerCase(Locale.ROOT);
     return host.indexOf(':') >= 0 && !host.startsWith("[") ? '[' + host + ']' : host;
   }

@@ -44,8 +44,7 @@ public final class Clients {
       Client client = make(adapter);
       RECIPES.put(adapter, client.recipes());
       for (Recipe recipe : RECIPES.get(adapter)) {
-        if (recipe.client != null)
-          POOL_CLASSES.put(recipe.suffix.replace('/', '.'), client);
+        if (recipe.client != null) POOL_CLASSES.put(recipe.suffix.replace('/', '.'), client);
       }
     }
     return RECIPES.get(adapter);

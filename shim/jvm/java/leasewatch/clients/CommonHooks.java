@@ -21,8 +21,7 @@ final class CommonHooks {
   private CommonHooks() {}
 
   static void blame(Lease lease, int reason) {
-    if (lease != null)
-      lease.blame(reason);
+    if (lease != null) lease.blame(reason);
   }
 
   static Lease connecting() {
@@ -74,8 +73,7 @@ final class CommonHooks {
     @Override
     protected Object onEnter(Object self, Object socket, Object b, Object c, long n) throws Exception {
       Lease lease = CONNECTING.get();
-      if (lease != null)
-        lease.bind(socket);
+      if (lease != null) lease.bind(socket);
       return null;
     }
   };
@@ -100,8 +98,7 @@ final class CommonHooks {
   static final LeasewatchHook RETRY = new LeasewatchHook() {
     @Override
     protected Object onEnter(Object self, Object delay, Object b, Object c, long again) {
-      if (again != 0 || delay instanceof Optional && ((Optional<?>) delay).isPresent())
-        Lease.retrying();
+      if (again != 0 || delay instanceof Optional && ((Optional<?>) delay).isPresent()) Lease.retrying();
       return null;
     }
   };
@@ -111,16 +108,14 @@ final class CommonHooks {
     return new LeasewatchHook() {
       @Override
       protected Object onEnter(Object self, Object a, Object b, Object c, long n) {
-        if (DISCARD_REASON.get() != null)
-          return null;
+        if (DISCARD_REASON.get() != null) return null;
         DISCARD_REASON.set(reason);
         return reason;
       }
 
       @Override
       protected void onReturn(Object state, Object self, Object result) {
-        if (state != null)
-          DISCARD_REASON.set(null);
+        if (state != null) DISCARD_REASON.set(null);
       }
 
       @Override
@@ -134,34 +129,29 @@ final class CommonHooks {
   abstract static class Step extends LeasewatchHook {
     @Override
     protected void onThrow(Object lease, Object self, Object a, Throwable thrown) {
-      if (lease != null)
-        ((Lease) lease).failed(thrown);
+      if (lease != null) ((Lease) lease).failed(thrown);
     }
   }
 
   /** Around the method that sends a request and returns the head of its response. */
   abstract static class Exchange extends Step {
     static Lease begin(Lease lease, Object request) throws Exception {
-      if (lease == null)
-        return null;
-      if (lease.isEstablishing() && !"CONNECT".equals(METHOD.get(request)))
-        lease.connected();
+      if (lease == null) return null;
+      if (lease.isEstablishing() && !"CONNECT".equals(METHOD.get(request))) lease.connected();
       lease.sending();
       return lease;
     }
 
     @Override
     protected void onReturn(Object lease, Object self, Object response) throws Exception {
-      if (lease != null)
-        ((Lease) lease).responded(STATUS.getInt(response, 0));
+      if (lease != null) ((Lease) lease).responded(STATUS.getInt(response, 0));
     }
   }
 
   /** Around the method that opens a connection. */
   abstract static class Connect extends Step {
     static Lease begin(Lease lease, int timeoutMs) {
-      if (lease == null)
-        return null;
+      if (lease == null) return null;
       lease.connecting(timeoutMs);
       CONNECTING.set(lease);
       return lease;
@@ -175,8 +165,7 @@ final class CommonHooks {
     @Override
     protected void onReturn(Object lease, Object self, Object result) throws Exception {
       CONNECTING.set(null);
-      if (lease != null && !goesOn((Lease) lease))
-        ((Lease) lease).connected();
+      if (lease != null && !goesOn((Lease) lease)) ((Lease) lease).connected();
     }
 
     @Override

@@ -91,12 +91,10 @@ final class HikariCp extends Client {
 
   private static Collection<?> entries(Object manager, int state) throws Exception {
     Collection<?> all = (Collection<?>) ENTRIES.get(manager);
-    if (all == null)
-      return null;
+    if (all == null) return null;
     List<Object> entries = new ArrayList<>();
     for (Object entry : all) {
-      if (STATE.getInt(entry, -1) == state)
-        entries.add(entry);
+      if (STATE.getInt(entry, -1) == state) entries.add(entry);
     }
     return entries;
   }
@@ -150,8 +148,7 @@ final class HikariCp extends Client {
 
     @Override
     protected void onReturn(Object lease, Object manager, Object handle) throws Exception {
-      if (lease != null)
-        ((Lease) lease).granted(ENTRY.get(handle), handle);
+      if (lease != null) ((Lease) lease).granted(ENTRY.get(handle), handle);
     }
 
     /** By name, because java.sql is out of the boot loader's reach. */
@@ -167,8 +164,7 @@ final class HikariCp extends Client {
     @Override
     protected Object onEnter(Object manager, Object entry, Object b, Object c, long n) {
       Lease lease = Lease.on(entry);
-      if (lease != null)
-        lease.release(true, 0);
+      if (lease != null) lease.release(true, 0);
       return null;
     }
   }
@@ -186,8 +182,7 @@ final class HikariCp extends Client {
   private static final class LateRecycle extends LeasewatchHook {
     @Override
     protected Object onEnter(Object entry, Object a, Object b, Object c, long n) throws Exception {
-      if (CONNECTION.get(entry) == null)
-        Lease.entryClosed(entry);
+      if (CONNECTION.get(entry) == null) Lease.entryClosed(entry);
       return null;
     }
   }

@@ -85,8 +85,7 @@ final class HttpAsyncClient4 extends ReactorClient {
     @Override
     protected Object onEnter(Object callback, Object entry, Object b, Object c, long n) throws Exception {
       Lease lease = Submission.take(callback);
-      if (lease != null)
-        lease.granted(entry, null);
+      if (lease != null) lease.granted(entry, null);
       return null;
     }
   }
@@ -97,8 +96,7 @@ final class HttpAsyncClient4 extends ReactorClient {
     protected void onReturn(Object state, Object handler, Object request) throws Exception {
       Object entry = HANDLER_ENTRY.get(handler);
       Lease lease = Lease.on(entry);
-      if (lease == null)
-        return;
+      if (lease == null) return;
       int timeout = SOCKET_TIMEOUT.getInt(sessionOf(CONNECTION.get(entry)), -1);
       lease.sending(timeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(timeout));
     }
@@ -123,8 +121,7 @@ final class HttpAsyncClient4 extends ReactorClient {
   private static final class KeepAlive extends LeasewatchHook {
     @Override
     protected Object onEnter(Object handler, Object a, Object b, Object c, long kept) throws Exception {
-      if (kept == 0)
-        CommonHooks.blame(leaseOf(handler), Recorder.SERVER_CLOSE);
+      if (kept == 0) CommonHooks.blame(leaseOf(handler), Recorder.SERVER_CLOSE);
       return null;
     }
   }

@@ -103,14 +103,12 @@ class HttpClient4 extends ApacheClient {
 
     @Override
     protected void onReturn(Object lease, Object manager, Object handle) throws Exception {
-      if (lease != null)
-        ((Lease) lease).granted(entryOf(handle), handle);
+      if (lease != null) ((Lease) lease).granted(entryOf(handle), handle);
     }
 
     @Override
     protected void onThrow(Object lease, Object manager, Object future, Throwable thrown) {
-      if (lease != null)
-        ((Lease) lease).gaveUp(Timeouts.isTimeout(thrown));
+      if (lease != null) ((Lease) lease).gaveUp(Timeouts.isTimeout(thrown));
     }
   }
 
@@ -132,8 +130,7 @@ class HttpClient4 extends ApacheClient {
     @Override
     protected Object onEnter(Object manager, Object handle, Object b, Object c, long n) throws Exception {
       Lease lease = leaseOf(handle);
-      if (lease != null)
-        lease.connected();
+      if (lease != null) lease.connected();
       return null;
     }
   }

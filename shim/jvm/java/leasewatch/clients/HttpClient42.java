@@ -65,8 +65,7 @@ final class HttpClient42 extends HttpClient4 {
   private static final class KeepAlive extends LeasewatchHook {
     @Override
     protected Object onEnter(Object director, Object a, Object b, Object c, long kept) throws Exception {
-      if (kept == 0)
-        CommonHooks.blame(leaseOf(DIRECTOR_HANDLE.get(director)), Recorder.SERVER_CLOSE);
+      if (kept == 0) CommonHooks.blame(leaseOf(DIRECTOR_HANDLE.get(director)), Recorder.SERVER_CLOSE);
       return null;
     }
   }

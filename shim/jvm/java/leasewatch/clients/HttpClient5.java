@@ -79,8 +79,7 @@ final class HttpClient5 extends ApacheClient {
 
     @Override
     protected void onReturn(Object lease, Object request, Object endpoint) throws Exception {
-      if (lease == null)
-        return;
+      if (lease == null) return;
       // In 5.0 a cancelled request gives null.
       Object entry = Version5.ENTRY.get(endpoint);
       if (entry == null) {
@@ -92,8 +91,7 @@ final class HttpClient5 extends ApacheClient {
 
     @Override
     protected void onThrow(Object lease, Object request, Object timeout, Throwable thrown) {
-      if (lease != null)
-        ((Lease) lease).gaveUp(Timeouts.isExpiry(thrown));
+      if (lease != null) ((Lease) lease).gaveUp(Timeouts.isExpiry(thrown));
     }
   }
 

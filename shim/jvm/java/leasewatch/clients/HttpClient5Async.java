@@ -85,8 +85,7 @@ final class HttpClient5Async extends ReactorClient {
     protected Object onEnter(Object self, Object route, Object timeout, Object callback, long n) throws Exception {
       Object manager = inFuture ? OUTER.get(self) : self;
       Pool pool = Pool.of(HttpClient5Async.this, manager);
-      if (!pool.isClosed())
-        Lease.submitted(pool.route(manager, route), Version5.millis(timeout), callback);
+      if (!pool.isClosed()) Lease.submitted(pool.route(manager, route), Version5.millis(timeout), callback);
       return null;
     }
   }
@@ -96,8 +95,7 @@ final class HttpClient5Async extends ReactorClient {
     @Override
     protected Object onEnter(Object callback, Object entry, Object b, Object c, long n) throws Exception {
       Lease lease = Submission.take(callback);
-      if (lease != null)
-        lease.grantedShared(entry);
+      if (lease != null) lease.grantedShared(entry);
       return null;
     }
   }
@@ -105,8 +103,7 @@ final class HttpClient5Async extends ReactorClient {
   private static final class Release extends LeasewatchHook {
     @Override
     protected Object onEnter(Object manager, Object entry, Object b, Object c, long reusable) {
-      if (!Lease.releaseShared(entry, reusable != 0))
-        Pool.releasedUnknown(manager);
+      if (!Lease.releaseShared(entry, reusable != 0)) Pool.releasedUnknown(manager);
       return null;
     }
   }
@@ -140,8 +137,7 @@ final class HttpClient5Async extends ReactorClient {
     @Override
     protected Object onEnter(Object callback, Object thrown, Object b, Object c, long n) throws Exception {
       notGranted(callback, thrown);
-      if (thrown != null)
-        failed(Lease.on(CONNECTING_ENTRY.get(callback)), thrown);
+      if (thrown != null) failed(Lease.on(CONNECTING_ENTRY.get(callback)), thrown);
       return null;
     }
   }
@@ -151,8 +147,7 @@ final class HttpClient5Async extends ReactorClient {
     protected Object onEnter(Object endpoint, Object a, Object b, Object c, long n) throws Exception {
       Object entry = Version5.ENTRY.get(endpoint);
       Lease lease = Lease.on(entry);
-      if (lease == null)
-        return null;
+      if (lease == null) return null;
       lease.connected();
       Object timeout = SOCKET_TIMEOUT.get(sessionOf(Version5.CONNECTION.get(entry)));
       lease.sending(timeout == null ? Recorder.TIMEOUT_UNKNOWN : Version5.millis(timeout));

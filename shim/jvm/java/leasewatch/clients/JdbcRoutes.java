@@ -28,8 +28,7 @@ final class JdbcRoutes {
 
   private static String driverAndHosts(String url) {
     Matcher driver = DRIVER.matcher(url);
-    if (!driver.lookingAt())
-      return "jdbc";
+    if (!driver.lookingAt()) return "jdbc";
     Matcher hosts = (driver.group().equals("jdbc:oracle") ? ORACLE : WITH_AUTHORITY).matcher(url);
     return hosts.matches() ? driver.group() + "://" + hosts.group(1) : driver.group();
   }

@@ -67,25 +67,21 @@ abstract class ReactorClient extends ApacheClient {
   protected int activity(Object entry, int ofSocket) throws Exception {
     Object connection = connectionOf(entry);
     int interest = INTEREST.getInt(sessionOf(connection), 0);
-    if ((interest & SelectionKey.OP_WRITE) != 0)
-      return Recorder.WRITING;
+    if ((interest & SelectionKey.OP_WRITE) != 0) return Recorder.WRITING;
     int wanted = TLS_INTEREST.getInt(tlsSessionOf(connection), interest);
     return (wanted & SelectionKey.OP_READ) != 0 ? Recorder.READING : Recorder.UNKNOWN;
   }
 
   static void notGranted(Object callback, Object thrown) {
     Lease lease = Submission.take(callback);
-    if (lease != null)
-      lease.gaveUp(Timeouts.isExpiry((Throwable) thrown));
+    if (lease != null) lease.gaveUp(Timeouts.isExpiry((Throwable) thrown));
   }
 
   static void responded(Lease lease, Object response) throws Exception {
-    if (lease != null)
-      lease.responded(CommonHooks.STATUS.getInt(response, 0));
+    if (lease != null) lease.responded(CommonHooks.STATUS.getInt(response, 0));
   }
 
   static void failed(Lease lease, Object thrown) {
-    if (lease != null)
-      lease.failed((Throwable) thrown);
+    if (lease != null) lease.failed((Throwable) thrown);
   }
 }

@@ -25,8 +25,7 @@ final class Version5 {
 
     @Override
     protected void onReturn(Object entry, Object manager, Object result) throws Exception {
-      if (CLOSED.getInt(manager, 0) != 0)
-        Lease.entryClosed(entry);
+      if (CLOSED.getInt(manager, 0) != 0) Lease.entryClosed(entry);
     }
   };
 
@@ -35,8 +34,7 @@ final class Version5 {
     @Override
     protected Object onEnter(Object manager, Object timeout, Object b, Object c, long n) throws Exception {
       Lease lease = CommonHooks.connecting();
-      if (lease != null)
-        lease.connecting(millis(timeout));
+      if (lease != null) lease.connecting(millis(timeout));
       return null;
     }
   };

@@ -42,14 +42,11 @@ public final class Adoption {
     Map<Class<?>, Client> handleTypes = new HashMap<>();
     for (Class<?> type : loaded) {
       for (Map.Entry<String, Client> known : poolClasses.entrySet()) {
-        if (descendsFrom(type, known.getKey()))
-          managerTypes.put(type, known.getValue());
-        if (descendsFrom(type, known.getValue().handleClass()))
-          handleTypes.put(type, known.getValue());
+        if (descendsFrom(type, known.getKey())) managerTypes.put(type, known.getValue());
+        if (descendsFrom(type, known.getValue().handleClass())) handleTypes.put(type, known.getValue());
       }
     }
-    if (managerTypes.isEmpty())
-      return;
+    if (managerTypes.isEmpty()) return;
     List<Class<?>> types = new ArrayList<>(managerTypes.keySet());
     types.addAll(handleTypes.keySet());
 
@@ -59,14 +56,12 @@ public final class Adoption {
     Map<Object, Object> handles = new IdentityHashMap<>();
     for (Object handle : found) {
       Client client = handleTypes.get(handle.getClass());
-      if (client != null)
-        handles.put(client.entryOfHandle(handle), handle);
+      if (client != null) handles.put(client.entryOfHandle(handle), handle);
     }
     List<Adoption> adoptions = new ArrayList<>();
     for (Object manager : found) {
       Client client = managerTypes.get(manager.getClass());
-      if (client == null)
-        continue;
+      if (client == null) continue;
       Adoption adoption = new Adoption(Pool.of(client, manager));
       for (int i = 0; i < TRIES && !adoption.adoptHolders(manager, handles); i++) Thread.yield();
       adoptions.add(adoption);
@@ -79,8 +74,7 @@ public final class Adoption {
 
   private static boolean descendsFrom(Class<?> type, String suffix) {
     for (Class<?> parent = type; parent != null && suffix != null; parent = parent.getSuperclass()) {
-      if (parent.getName().endsWith(suffix))
-        return true;
+      if (parent.getName().endsWith(suffix)) return true;
     }
     return false;
   }
@@ -88,8 +82,7 @@ public final class Adoption {
   /** False if the pool's books could not be read just now. */
   private boolean adoptHolders(Object manager, Map<Object, Object> handles) throws Exception {
     Collection<?> leased = pool.client.leasedEntries(manager);
-    if (leased == null)
-      return false;
+    if (leased == null) return false;
     Object[] entries;
     try {
       entries = leased.toArray();
@@ -97,11 +90,9 @@ public final class Adoption {
       return false;
     }
     for (Object entry : entries) {
-      if (entry == null || Lease.on(entry) != null)
-        continue;
+      if (entry == null || Lease.on(entry) != null) continue;
       Lease lease = Lease.adopted(pool.route(manager, pool.client.routeOf(entry)));
-      if (lease == null)
-        break;
+      if (lease == null) break;
       lease.granted(entry, handles.get(entry));
       lease.sending();
       holders.add(lease);
@@ -115,8 +106,7 @@ public final class Adoption {
   private void handOverAnswered() throws Exception {
     for (Iterator<Lease> leases = inExchange.iterator(); leases.hasNext();) {
       Lease lease = leases.next();
-      if (lease.connection.lease() == lease && pool.client.isInExchange(lease.connection.get()))
-        continue;
+      if (lease.connection.lease() == lease && pool.client.isInExchange(lease.connection.get())) continue;
       Recorder.connected(lease.id);
       leases.remove();
     }
@@ -124,8 +114,7 @@ public final class Adoption {
 
   /** A slot that was out during the walk, and whose handle was nowhere on the heap, has been lost. */
   private void proveLosses(long walkedAt) throws Exception {
-    if (pool.client.handleClass() == null)
-      return;
+    if (pool.client.handleClass() == null) return;
     for (Lease lease : holders) {
       Object entry = lease.connection.get();
       if (lease.watch == null && entry != null && !pool.client.mayHaveMovedSince(entry, walkedAt)
@@ -150,16 +139,13 @@ public final class Adoption {
   private boolean keepUp(Object manager) throws Exception {
     int waitersBefore = waiters.size();
     handOverAnswered();
-    if (!matchWaiters(manager))
-      return ++quietTicks < TRIES || !inExchange.isEmpty();
+    if (!matchWaiters(manager)) return ++quietTicks < TRIES || !inExchange.isEmpty();
     // A caller that has left the queue unseen may hold a slot now.
-    if (waiters.size() < waitersBefore)
-      adoptHolders(manager, new HashMap<Object, Object>());
+    if (waiters.size() < waitersBefore) adoptHolders(manager, new HashMap<Object, Object>());
     // A release that came just before its lease was adopted went unseen.
     for (Lease lease : holders) {
       boolean open = lease.connection.lease() == lease;
-      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get())))
-        lease.writeOff();
+      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) lease.writeOff();
     }
     quietTicks = waiters.isEmpty() && inExchange.isEmpty() ? quietTicks + 1 : 0;
     return quietTicks < QUIET_TICKS_BEFORE_DONE;
@@ -173,8 +159,7 @@ public final class Adoption {
     } catch (RuntimeException changing) {
       return false;
     }
-    if (keys == null)
-      return false;
+    if (keys == null) return false;
     // The pool's count less ours, by route.
     Map<Integer, Integer> missing = new HashMap<>();
     Map<Integer, Route> routes = new HashMap<>();
@@ -185,22 +170,19 @@ public final class Adoption {
     }
     for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
       Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.route.pool == pool && lease.connection == null)
-        add(missing, lease.route, -1);
+      if (lease != null && lease.route.pool == pool && lease.connection == null) add(missing, lease.route, -1);
     }
 
     for (int i = waiters.size() - 1; i >= 0; i--) {
       Route route = waiters.get(i).route;
-      if (add(missing, route, 0) >= 0)
-        continue;
+      if (add(missing, route, 0) >= 0) continue;
       waiters.remove(i).gaveUp(false);
       add(missing, route, 1);
     }
     for (Route route : routes.values()) {
       while (add(missing, route, -1) >= 0) {
         Lease waiter = Lease.adopted(route);
-        if (waiter != null)
-          waiters.add(waiter);
+        if (waiter != null) waiters.add(waiter);
       }
     }
     return true;

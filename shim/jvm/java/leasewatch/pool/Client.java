@@ -113,8 +113,7 @@ public abstract class Client {
   protected static String property(Class<?> type, String resource, String key) {
     try (InputStream in = type.getResourceAsStream(resource)) {
       Properties properties = new Properties();
-      if (in != null)
-        properties.load(in);
+      if (in != null) properties.load(in);
       return properties.getProperty(key);
     } catch (IOException | RuntimeException unreadable) {
       return null;

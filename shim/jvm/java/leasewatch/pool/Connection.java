@@ -23,14 +23,12 @@ final class Connection extends WeakMap.Entry {
 
   static Connection of(Object entry, Route route) throws Exception {
     Connection connection = ALL.get(entry);
-    if (connection != null)
-      return connection;
+    if (connection != null) return connection;
     Connection created = new Connection(entry, route);
     created.bind(route.pool.client.socketOf(entry));
     synchronized (ALL) {
       connection = ALL.get(entry);
-      if (connection != null)
-        return connection;
+      if (connection != null) return connection;
       ALL.add(created);
       return created;
     }
@@ -38,11 +36,9 @@ final class Connection extends WeakMap.Entry {
 
   /** A wrapper that cannot be looked into leaves the socket under it in place. */
   void bind(Object javaSocket) throws IllegalAccessException {
-    if (javaSocket == null)
-      return;
+    if (javaSocket == null) return;
     SocketProbe probe = SocketProbe.of(javaSocket);
-    if (probe != null)
-      socket = probe;
+    if (probe != null) socket = probe;
     opaque = socket == null;
   }
 

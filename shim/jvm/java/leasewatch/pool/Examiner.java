@@ -30,8 +30,7 @@ public final class Examiner implements Runnable {
 
   static void examine(boolean last, boolean allStacks) throws Exception {
     FaultRepair.tick();
-    if (last && !collectedAtExit)
-      collectOnce();
+    if (last && !collectedAtExit) collectOnce();
     for (Reference<?> watch; (watch = Lease.HandleWatch.COLLECTED.poll()) != null;) {
       ((Lease.HandleWatch) watch).lease.handleCollected = true;
     }
@@ -55,8 +54,7 @@ public final class Examiner implements Runnable {
     for (int i = 0; i < used; i++) {
       int slot = (start + i) % used;
       Lease lease = Lease.inSlot(slot);
-      if (lease == null)
-        continue;
+      if (lease == null) continue;
       int request = observe(lease);
       if (request == Recorder.FORGET) {
         lease.forget();
@@ -79,21 +77,17 @@ public final class Examiner implements Runnable {
       return Recorder.observe(lease.id, Recorder.UNKNOWN, 0, Recorder.UNKNOWN);
     }
     pool.held++;
-    if (lease.settled)
-      return Recorder.observe(lease.id, Recorder.IDLE, 0, Recorder.UNKNOWN);
+    if (lease.settled) return Recorder.observe(lease.id, Recorder.IDLE, 0, Recorder.UNKNOWN);
 
     SocketProbe socket = connection.socket;
-    if (lease.establishing && socket != null)
-      Recorder.checkHandshake(lease.id, socket.fd());
+    if (lease.establishing && socket != null) Recorder.checkHandshake(lease.id, socket.fd());
     Object entry = connection.get();
-    if (entry != null)
-      lease.consumed = pool.client.bytesConsumed(entry);
+    if (entry != null) lease.consumed = pool.client.bytesConsumed(entry);
     int consumed = Recorder.UNKNOWN;
     if (lease.consumedAtResponse >= 0 && entry != null && !pool.closed) {
       consumed = lease.consumed == lease.consumedAtResponse ? Recorder.CONSUMED_NOTHING : Recorder.CONSUMED_PART;
     }
-    if (lease.handleCollected)
-      settle(lease, entry);
+    if (lease.handleCollected) settle(lease, entry);
     return Recorder.observe(lease.id, lease.activity(), lease.consumed, consumed);
   }
 
@@ -116,11 +110,9 @@ public final class Examiner implements Runnable {
     collectedAtExit = true;
     for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
       Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.watch != null && !lease.settled)
-        PINNED.add(lease.route.pool.get());
+      if (lease != null && lease.watch != null && !lease.settled) PINNED.add(lease.route.pool.get());
     }
-    if (PINNED.isEmpty())
-      return;
+    if (PINNED.isEmpty()) return;
     // References are queued by another thread. Stragglers behind this one are caught by the second last look.
     ReferenceQueue<Object> queue = new ReferenceQueue<>();
     PINNED.add(new PhantomReference<>(new Object(), queue));

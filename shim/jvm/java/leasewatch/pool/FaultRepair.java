@@ -16,8 +16,7 @@ final class FaultRepair {
       faultsSeen = faults;
       ticksLeft = 4 * Examiner.LOOKS_BEFORE_WRITE_OFF;
     }
-    if (ticksLeft == 0)
-      return;
+    if (ticksLeft == 0) return;
     ticksLeft--;
     for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
       Lease lease = Lease.inSlot(slot);
@@ -33,10 +32,8 @@ final class FaultRepair {
 
   private static boolean isOver(Lease lease) throws Exception {
     Pool pool = lease.route.pool;
-    if (pool.closed || !pool.client.handsOutAtOnce())
-      return false;
-    if (lease.connection != null)
-      return Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()));
+    if (pool.closed || !pool.client.handsOutAtOnce()) return false;
+    if (lease.connection != null) return Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()));
     List<Object> queue = pool.client.waitingRoutes(pool.get());
     return queue != null && queue.isEmpty();
   }

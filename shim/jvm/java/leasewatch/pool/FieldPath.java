@@ -19,8 +19,7 @@ public final class FieldPath {
     protected Object computeValue(Class<?> type) {
       for (String name : names) {
         Field field = Recorder.findField(type, Stacks.utf8(name));
-        if (field != null)
-          return field;
+        if (field != null) return field;
       }
       return Boolean.FALSE;
     }
@@ -67,10 +66,8 @@ public final class FieldPath {
   public long getLong(Object root, long missing) throws IllegalAccessException {
     Object owner = owner(root);
     Field field = last.in(owner);
-    if (field == null)
-      return missing;
-    if (field.getType().isPrimitive())
-      return field.getLong(owner);
+    if (field == null) return missing;
+    if (field.getType().isPrimitive()) return field.getLong(owner);
     Object value = field.get(owner);
     return value instanceof Number ? ((Number) value).longValue() : missing;
   }

@@ -64,29 +64,24 @@ public final class Lease {
   /** A wait in which no thread blocks. Submission.take() finds it again by its callback. */
   public static void submitted(Route route, int timeoutMs, Object callback) {
     Lease lease = start(route, timeoutMs, 0);
-    if (lease == null)
-      return;
+    if (lease == null) return;
     lease.asynchronous = true;
     Submission.add(callback, lease);
   }
 
   private static Lease start(Route route, int timeoutMs, long thread) {
     Pool pool = route.pool;
-    if (!pool.busy)
-      pool.busy = true;
+    if (!pool.busy) pool.busy = true;
     long id = Recorder.startWait(route.id, timeoutMs, thread);
-    if ((int) id == 0)
-      return null;
+    if ((int) id == 0) return null;
     Lease lease = null;
     try {
       lease = new Lease(id, route);
     } finally {
-      if (lease == null)
-        Recorder.giveUp(id, false);
+      if (lease == null) Recorder.giveUp(id, false);
     }
     OPEN[(int) id] = lease;
-    if (id < 0)
-      lease.captureStack();
+    if (id < 0) lease.captureStack();
     return lease;
   }
 
@@ -97,8 +92,7 @@ public final class Lease {
   }
 
   private void captureStack() {
-    if (asynchronous)
-      return;
+    if (asynchronous) return;
     try {
       long start = System.nanoTime();
       trace = new Throwable();
@@ -121,20 +115,16 @@ public final class Lease {
     try {
       Connection granted = Connection.of(Objects.requireNonNull(entry), route);
       Lease unreleased = granted.lease();
-      if (unreleased != null)
-        unreleased.writeOff();
-      if (handle != null)
-        watch = new HandleWatch(handle, this);
-      if (!route.pool.hasGranted)
-        route.pool.hasGranted = true;
+      if (unreleased != null) unreleased.writeOff();
+      if (handle != null) watch = new HandleWatch(handle, this);
+      if (!route.pool.hasGranted) route.pool.hasGranted = true;
       connection = granted;
       granted.slot = (int) id;
       granted.strayTicks = 0;
       Recorder.grant(id, granted.cookie(), granted.receipt);
       linked = true;
     } finally {
-      if (!linked)
-        gaveUp(false);
+      if (!linked) gaveUp(false);
     }
   }
 
@@ -154,8 +144,7 @@ public final class Lease {
   /** False if the entry has no lease. */
   public static boolean releaseShared(Object entry, boolean reusable) {
     Connection shared = Connection.ALL.get(entry);
-    if (shared == null)
-      return false;
+    if (shared == null) return false;
     synchronized (shared) {
       Lease lease = shared.lease();
       if (shared.sharers > 0) {
@@ -175,8 +164,7 @@ public final class Lease {
   public void connecting(int timeoutMs) {
     establishing = true;
     connection.socket = null;
-    if (Recorder.connecting(id, timeoutMs))
-      captureStack();
+    if (Recorder.connecting(id, timeoutMs)) captureStack();
   }
 
   public void bind(Object socket) throws IllegalAccessException {
@@ -194,12 +182,10 @@ public final class Lease {
   }
 
   public void connected() throws Exception {
-    if (!establishing)
-      return;
+    if (!establishing) return;
     establishing = false;
     Recorder.connected(id);
-    if (connection.socket == null)
-      rebind();
+    if (connection.socket == null) rebind();
   }
 
   /** A request that sets up a tunnel is part of connecting, and is not recorded. */
@@ -209,21 +195,16 @@ public final class Lease {
   }
 
   public void sending(int readTimeoutMs) {
-    if (establishing)
-      return;
+    if (establishing) return;
     sent = true;
     Recorder.sending(id, readTimeoutMs);
   }
 
   public void responded(int status) throws Exception {
-    if (establishing)
-      return;
-    if (Recorder.responded(id, status))
-      captureStack();
-    if (threadName != null && !asynchronous)
-      consumedAtResponse = route.pool.client.bytesConsumed(connection.get());
-    if (status >= 400)
-      troubled();
+    if (establishing) return;
+    if (Recorder.responded(id, status)) captureStack();
+    if (threadName != null && !asynchronous) consumedAtResponse = route.pool.client.bytesConsumed(connection.get());
+    if (status >= 400) troubled();
   }
 
   public void failed(Throwable thrown) {
@@ -240,10 +221,8 @@ public final class Lease {
     forget();
     long receipt = Recorder.release(id, reusable, reason);
     connection.receipt = receipt;
-    if (!reusable)
-      Connection.ALL.remove(connection);
-    if (receipt < 0)
-      Samples.offer(route.id, receipt, trace);
+    if (!reusable) Connection.ALL.remove(connection);
+    if (receipt < 0) Samples.offer(route.id, receipt, trace);
   }
 
   /** The pool has closed an entry, whether or not it was leased. */
@@ -263,8 +242,7 @@ public final class Lease {
 
   public static void retrying() {
     Integer route = TROUBLED_ROUTE.get();
-    if (route != null)
-      Recorder.countRetry(route);
+    if (route != null) Recorder.countRetry(route);
   }
 
   /** A reactor listens to its connections whether or not a request is under way. */
@@ -274,8 +252,7 @@ public final class Lease {
 
   /** A lease that may be in use is left open while its pool exists, to be returned or proven lost. */
   void orphan(boolean poolGone) throws Exception {
-    if (connection == null)
-      return;
+    if (connection == null) return;
     int activity = activity();
     if (activity != Recorder.UNKNOWN || settled || poolGone && !asynchronous) {
       Recorder.orphan(id, activity);
@@ -291,7 +268,6 @@ public final class Lease {
 
   /** Once nothing refers to the watch, the collector drops it unreported. */
   void forget() {
-    if (OPEN[(int) id] == this)
-      OPEN[(int) id] = null;
+    if (OPEN[(int) id] == this) OPEN[(int) id] = null;
   }
 }

@@ -31,8 +31,7 @@ public final class Pool extends WeakMap.Entry {
 
   /** Call it from the manager's constructor. */
   public static void created(Client client, Object manager) {
-    if (ALL.get(manager) == null)
-      register(client, manager, Stacks.here(), true);
+    if (ALL.get(manager) == null) register(client, manager, Stacks.here(), true);
   }
 
   public static Pool of(Client client, Object manager) {
@@ -55,8 +54,7 @@ public final class Pool extends WeakMap.Entry {
   /** Call it before the pool closes its connections, while their readers can still be seen. */
   public static void closing(Object manager) throws Exception {
     Pool pool = ALL.get(manager);
-    if (pool == null || pool.closed)
-      return;
+    if (pool == null || pool.closed) return;
     pool.closed = true;
     Recorder.closePool(pool.id, Stacks.here());
     pool.orphanLeases();
@@ -65,15 +63,13 @@ public final class Pool extends WeakMap.Entry {
   /** Call it when a request for a lease has thrown. */
   public static void refused(Object manager, Object routeKey) throws Exception {
     Pool pool = ALL.get(manager);
-    if (pool != null && pool.closed && routeKey != null)
-      Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
+    if (pool != null && pool.closed && routeKey != null) Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
   }
 
   /** Call it when an entry with no lease comes back. If no grant was ever seen, this version leases some other way. */
   public static void releasedUnknown(Object manager) {
     Pool pool = ALL.get(manager);
-    if (pool == null || !pool.seenFromStart || pool.hasGranted)
-      return;
+    if (pool == null || !pool.seenFromStart || pool.hasGranted) return;
     Recorder.addUnseen(
         Stacks.utf8(pool.client.name), Stacks.utf8("it hands out leases in a way that leasewatch does not know"));
   }
@@ -85,15 +81,13 @@ public final class Pool extends WeakMap.Entry {
   void orphanLeases() throws Exception {
     for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
       Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.route.pool == this)
-        lease.orphan(dropped);
+      if (lease != null && lease.route.pool == this) lease.orphan(dropped);
     }
   }
 
   public Route route(Object manager, Object key) throws Exception {
     Route route = routes.get(key);
-    if (route != null)
-      return route;
+    if (route != null) return route;
     // Two threads may both get here. They are given the same id, and either object will do.
     route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(key)), key.hashCode()));
     route.readLimits(manager);

@@ -21,8 +21,7 @@ final class PoolAudit {
       if (manager != null) {
         pool.routes.removeCollected();
         for (Route route : pool.routes.values()) route.readLimits(manager);
-        if (findIdle(pool, manager) | findStrays(pool, manager))
-          pool.busy = true;
+        if (findIdle(pool, manager) | findStrays(pool, manager)) pool.busy = true;
       }
       pool.held = 0;
     }
@@ -30,8 +29,7 @@ final class PoolAudit {
     Connection.ALL.removeCollected();
     for (Connection connection : Connection.ALL.values()) {
       Pool pool = connection.route.pool;
-      if (connection.slot != 0 || pool.closed || pool.dropped)
-        continue;
+      if (connection.slot != 0 || pool.closed || pool.dropped) continue;
       if (connection.strayTicks >= TICKS_BEFORE_LOST) {
         Recorder.lostByLibrary(connection.route.id);
       } else if (connection.isOpen()) {
@@ -43,8 +41,7 @@ final class PoolAudit {
   /** True if the pool opens connections by itself, and so needs a look even when it has no callers. */
   private static boolean findIdle(Pool pool, Object manager) throws Exception {
     Collection<?> idle = pool.client.idleEntries(manager);
-    if (idle == null)
-      return false;
+    if (idle == null) return false;
     for (Object entry : idle) Connection.of(entry, pool.route(manager, pool.client.routeOf(entry)));
     return true;
   }
@@ -52,15 +49,12 @@ final class PoolAudit {
   /** True while some entry is under suspicion. */
   private static boolean findStrays(Pool pool, Object manager) throws Exception {
     // Until a grant has been seen, the fault may as well be in the adapter.
-    if (!pool.hasGranted || !pool.client.handsOutAtOnce())
-      return false;
+    if (!pool.hasGranted || !pool.client.handsOutAtOnce()) return false;
     Collection<?> leased = pool.client.leasedEntries(manager);
-    if (leased == null)
-      return !pool.strays.isEmpty();
+    if (leased == null) return !pool.strays.isEmpty();
     List<Object> entries = new ArrayList<>();
     try {
-      if (leased.size() > pool.held || !pool.strays.isEmpty())
-        entries.addAll(leased);
+      if (leased.size() > pool.held || !pool.strays.isEmpty()) entries.addAll(leased);
     } catch (ConcurrentModificationException | ArrayIndexOutOfBoundsException changing) {
       return true;
     }
@@ -68,17 +62,14 @@ final class PoolAudit {
     boolean undecided = false;
     Set<Connection> strays = new HashSet<>();
     for (Object entry : entries) {
-      if (entry == null)
-        continue;
+      if (entry == null) continue;
       Connection connection = Connection.of(entry, pool.route(manager, pool.client.routeOf(entry)));
-      if (connection.slot != 0)
-        continue;
+      if (connection.slot != 0) continue;
       strays.add(connection);
       undecided |= ++connection.strayTicks < TICKS_BEFORE_LOST;
     }
     for (Connection earlier : pool.strays) {
-      if (!strays.contains(earlier))
-        earlier.strayTicks = 0;
+      if (!strays.contains(earlier)) earlier.strayTicks = 0;
     }
     pool.strays = strays;
     return undecided;

@@ -13,8 +13,7 @@ public final class Route extends WeakMap.Entry {
 
   void readLimits(Object manager) throws Exception {
     Object key = get();
-    if (key == null)
-      return;
+    if (key == null) return;
     int routeLimit = pool.client.routeLimit(manager, key);
     int poolLimit = pool.client.poolLimit(manager);
     Recorder.setLimits(id, routeLimit, poolLimit, pool.client.isDefaultLimit(routeLimit, poolLimit));

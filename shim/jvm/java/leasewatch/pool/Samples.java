@@ -27,8 +27,7 @@ final class Samples {
   static void record(long deadlineNs) {
     for (int i = 0; i < WAITING.length(); i++) {
       Samples sample = WAITING.get(i) == null ? null : WAITING.getAndSet(i, null);
-      if (sample == null || System.nanoTime() - deadlineNs > 0)
-        continue;
+      if (sample == null || System.nanoTime() - deadlineNs > 0) continue;
       Recorder.sample(sample.route, sample.receipt, Stacks.store(sample.trace));
     }
   }

@@ -50,18 +50,15 @@ final class SocketProbe extends WeakReference<Object> {
 
   int activity() throws IllegalAccessException {
     Object core = CHANNEL.getOrSelf(get());
-    if (core == null)
-      return Recorder.IDLE;
+    if (core == null) return Recorder.IDLE;
     Object readLock = READ_LOCK.get(core);
     if (readLock instanceof ReentrantLock) {
-      if (((ReentrantLock) WRITE_LOCK.get(core)).isLocked())
-        return Recorder.WRITING;
+      if (((ReentrantLock) WRITE_LOCK.get(core)).isLocked()) return Recorder.WRITING;
       return ((ReentrantLock) readLock).isLocked() ? Recorder.READING : Recorder.IDLE;
     }
     // Up to JDK 12 a socket only counts its users, so a blocked writer reads as a reader.
     int users = USERS.getInt(core, -1);
-    if (users < 0)
-      return Recorder.UNKNOWN;
+    if (users < 0) return Recorder.UNKNOWN;
     return users > 0 ? Recorder.READING : Recorder.IDLE;
   }
 }

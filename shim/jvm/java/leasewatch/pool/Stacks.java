@@ -26,8 +26,7 @@ final class Stacks {
       StackTraceElement frame = frames[i];
       byte[] function = utf8(frame.getClassName() + '.' + frame.getMethodName());
       stack = Recorder.pushFrame(stack, function, utf8(frame.getFileName()), Math.max(frame.getLineNumber(), 0));
-      if (stack == 0)
-        break;
+      if (stack == 0) break;
     }
     return stack;
   }

@@ -47,16 +47,13 @@ final class WeakMap<V extends WeakMap.Entry> {
 
   @SuppressWarnings("unchecked")
   V get(Object key) {
-    if (key == null)
-      return null;
+    if (key == null) return null;
     int hash = hash(key);
     AtomicReferenceArray<Link> table = buckets;
     for (Link link = table.get(index(hash, table)); link != null; link = link.next) {
-      if (link.entry.hash != hash)
-        continue;
+      if (link.entry.hash != hash) continue;
       Object known = link.entry.get();
-      if (known == key || !byIdentity && key.equals(known))
-        return (V) link.entry;
+      if (known == key || !byIdentity && key.equals(known)) return (V) link.entry;
     }
     return null;
   }
@@ -92,8 +89,7 @@ final class WeakMap<V extends WeakMap.Entry> {
   @SuppressWarnings("unchecked")
   V pollCollected() {
     V value = (V) collected.poll();
-    if (value != null)
-      remove(value);
+    if (value != null) remove(value);
     return value;
   }
 

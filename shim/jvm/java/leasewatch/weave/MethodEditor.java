@@ -52,8 +52,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
 
   private Recipe.Point point(Recipe.Kind kind, String callee, String descriptor) {
     for (Recipe.Point point : plan.points) {
-      if (point.kind == kind && (callee == null || point.callee.matches(callee, descriptor)))
-        return point;
+      if (point.kind == kind && (callee == null || point.callee.matches(callee, descriptor))) return point;
     }
     return null;
   }
@@ -61,8 +60,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   @Override
   public void visitCode() {
     mv.visitCode();
-    if (around == null)
-      return;
+    if (around == null) return;
     mv.visitVarInsn(ALOAD, 0);
     mv.visitVarInsn(ASTORE, self);
     loadObjects(arguments, aroundMarks, 1, 1);
@@ -75,8 +73,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   @Override
   public void visitFrame(int type, int localCount, Object[] localTypes, int stackCount, Object[] stackTypes) {
     Object[] frame = Arrays.copyOf(localTypes, localCount);
-    if (around != null)
-      frame = withOwnLocals(frame);
+    if (around != null) frame = withOwnLocals(frame);
     mv.visitFrame(type, frame.length, frame, stackCount, stackTypes);
   }
 
@@ -107,12 +104,10 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   @Override
   public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
     Recipe.Point before = point(Recipe.Kind.BEFORE_CALL, name, descriptor);
-    if (before != null)
-      showStack(before, Type.getArgumentTypes(descriptor), before.callee.marks(name, descriptor));
+    if (before != null) showStack(before, Type.getArgumentTypes(descriptor), before.callee.marks(name, descriptor));
     mv.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
     Recipe.Point after = point(Recipe.Kind.AFTER_CALL, name, descriptor);
-    if (after != null)
-      showStack(after, new Type[] {Type.getReturnType(descriptor)}, 0);
+    if (after != null) showStack(after, new Type[] {Type.getReturnType(descriptor)}, 0);
   }
 
   @Override
@@ -123,8 +118,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
       mv.visitTryCatchBlock(body, handler, handler, null);
       mv.visitLabel(handler);
       Object[] frame = withOwnLocals(new Object[0]);
-      if (hasFrames)
-        mv.visitFrame(F_NEW, frame.length, frame, 1, new Object[] {"java/lang/Throwable"});
+      if (hasFrames) mv.visitFrame(F_NEW, frame.length, frame, 1, new Object[] {"java/lang/Throwable"});
       mv.visitInsn(DUP);
       pushCall(around);
       mv.visitVarInsn(ALOAD, firstObject);
@@ -189,8 +183,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
       Type value = values[i];
       if (isPassed(marks, i) && (value.getSort() <= Type.INT || value.getSort() == Type.LONG)) {
         mv.visitVarInsn(value.getOpcode(ILOAD), slot);
-        if (value.getSort() != Type.LONG)
-          mv.visitInsn(I2L);
+        if (value.getSort() != Type.LONG) mv.visitInsn(I2L);
         return;
       }
       slot += value.getSize();

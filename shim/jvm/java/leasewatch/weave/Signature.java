@@ -23,8 +23,7 @@ final class Signature {
   boolean matchesMoved(String name, String descriptor) {
     if (name.contains("$original$")) {
       for (String part : name.split("\\$")) {
-        if (matches(part, descriptor))
-          return true;
+        if (matches(part, descriptor)) return true;
       }
     }
     return false;
@@ -32,32 +31,26 @@ final class Signature {
 
   /** One bit for each marked argument of a method that matches. */
   long marks(String name, String descriptor) {
-    if (!text.contains(name))
-      return NO_MATCH;
+    if (!text.contains(name)) return NO_MATCH;
     for (String one : text.split("\\|")) {
-      if (!one.startsWith(name) || one.indexOf('(') != name.length())
-        continue;
+      if (!one.startsWith(name) || one.indexOf('(') != name.length()) continue;
       String list = one.substring(name.length() + 1, one.length() - 1);
       long marks = marks(list.isEmpty() ? new String[0] : list.split(","), 0, Type.getArgumentTypes(descriptor), 0);
-      if (marks != NO_MATCH)
-        return marks;
+      if (marks != NO_MATCH) return marks;
     }
     return NO_MATCH;
   }
 
   private static long marks(String[] wanted, int next, Type[] arguments, int at) {
-    if (next == wanted.length)
-      return at == arguments.length ? 0 : NO_MATCH;
+    if (next == wanted.length) return at == arguments.length ? 0 : NO_MATCH;
     if (wanted[next].equals("*")) {
       long marks = marks(wanted, next + 1, arguments, at);
       return marks != NO_MATCH || at == arguments.length ? marks : marks(wanted, next, arguments, at + 1);
     }
-    if (at == arguments.length)
-      return NO_MATCH;
+    if (at == arguments.length) return NO_MATCH;
     boolean marked = wanted[next].startsWith("@");
     String type = arguments[at].getClassName();
-    if (!type.substring(type.lastIndexOf('.') + 1).equals(wanted[next].substring(marked ? 1 : 0)))
-      return NO_MATCH;
+    if (!type.substring(type.lastIndexOf('.') + 1).equals(wanted[next].substring(marked ? 1 : 0))) return NO_MATCH;
     return marks(wanted, next + 1, arguments, at + 1) | (marked ? 1L << at : 0);
   }
 }

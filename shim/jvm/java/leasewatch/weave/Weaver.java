@@ -27,8 +27,7 @@ public final class Weaver {
 
     Survey survey = new Survey(recipe);
     reader.accept(survey, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
-    if (!survey.foundEnough())
-      return null;
+    if (!survey.foundEnough()) return null;
 
     ClassWriter writer = new ClassWriter(reader, 0);
     reader.accept(new Editor(writer, survey), ClassReader.EXPAND_FRAMES);
@@ -55,15 +54,13 @@ public final class Weaver {
 
     boolean foundEnough() {
       for (Recipe.Point point : recipe.points) {
-        if (!point.optional && !found.contains(point))
-          return false;
+        if (!point.optional && !found.contains(point)) return false;
       }
       return !found.isEmpty();
     }
 
     private static boolean isIn(Recipe.Point point, String name, String descriptor) {
-      if (point.method == null)
-        return !name.equals("<init>");
+      if (point.method == null) return !name.equals("<init>");
       return point.method.matches(name, descriptor)
           || point.callee != null && point.method.matchesMoved(name, descriptor);
     }
@@ -77,18 +74,15 @@ public final class Weaver {
       final Plan plan = new Plan();
       final List<Recipe.Point> calls = new ArrayList<>();
       for (Recipe.Point point : recipe.points) {
-        if (isIn(point, name, descriptor))
-          (point.callee == null ? plan.points : calls).add(point);
+        if (isIn(point, name, descriptor)) (point.callee == null ? plan.points : calls).add(point);
       }
-      if (plan.points.isEmpty() && calls.isEmpty())
-        return null;
+      if (plan.points.isEmpty() && calls.isEmpty()) return null;
 
       return new MethodVisitor(Opcodes.ASM9) {
         @Override
         public void visitMethodInsn(int opcode, String owner, String callee, String arguments, boolean isInterface) {
           for (Recipe.Point point : calls) {
-            if (!plan.points.contains(point) && point.callee.matches(callee, arguments))
-              plan.points.add(point);
+            if (!plan.points.contains(point) && point.callee.matches(callee, arguments)) plan.points.add(point);
           }
         }
 
@@ -96,8 +90,7 @@ public final class Weaver {
         public void visitMaxs(int maxStack, int maxLocals) {
           plan.maxLocals = maxLocals;
           found.addAll(plan.points);
-          if (!plan.points.isEmpty())
-            plans.put(key, plan);
+          if (!plan.points.isEmpty()) plans.put(key, plan);
         }
       };
     }

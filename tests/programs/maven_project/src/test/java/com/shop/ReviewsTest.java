@@ -26,8 +26,7 @@ public class ReviewsTest {
     try (CloseableHttpClient http = HttpClients.createDefault()) {
       HttpResponse response = http.execute(new HttpGet("http://127.0.0.1:" + server.getAddress().getPort()));
       assertEquals(200, response.getStatusLine().getStatusCode());
-      if (!Boolean.getBoolean("leak"))
-        EntityUtils.consume(response.getEntity());
+      if (!Boolean.getBoolean("leak")) EntityUtils.consume(response.getEntity());
     } finally {
       server.stop(0);
     }
