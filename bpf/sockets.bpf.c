@@ -36,17 +36,10 @@ struct {
   __uint(max_entries, 1 << 22);
 } events SEC(".maps");
 
-static __always_inline struct socket_state state_of(const struct sock* sk, __u64 cookie, __u8 tcp_state, int fin_seen) {
-  const struct tcp_sock* tcp = (const void*)sk;
-  struct socket_state state = {0};
-  state.cookie = cookie;
-  state.tcp_state = tcp_state;
-  state.retransmits = BPF_CORE_READ(tcp, total_retrans);
-  if (tcp_state == TCP_SYN_SENT) return state;
-  state.unread_bytes = BPF_CORE_READ(tcp, rcv_nxt) - BPF_CORE_READ(tcp, copied_seq);
-  // A FIN takes a sequence number.
-  if (fin_seen && state.unread_bytes > 0) state.unread_bytes--;
-  return state;
+// A FIN takes a sequence number, and before the handshake there are none.
+static __always_inline __u32 unread_bytes(__u32 received, __u32 copied, int tcp_state, int fin_seen) {
+  if (tcp_state == TCP_SYN_SENT || received == copied) return 0;
+  return received - copied - (fin_seen ? 1 : 0);
 }
 
 // The agent reads on a timer. Waking it would cost the service more than the event does.
@@ -68,6 +61,29 @@ static __always_inline int close_kind(int to, int error) {
   return error == ETIMEDOUT ? SOCKET_TIMED_OUT : SOCKET_RESET_BY_PEER;
 }
 
+static __always_inline void report_change(struct sock* sk, __u64 cookie, int from, int to) {
+  __u64* started = bpf_map_lookup_elem(&followed, &cookie);
+  struct tcp_sock* tcp = started ? bpf_skc_to_tcp_sock(sk) : 0;
+  if (!started || !tcp) return;
+
+  struct socket_event event = {0};
+  event.before.cookie = cookie;
+  event.before.tcp_state = from;
+  event.before.retransmits = tcp->total_retrans;
+  event.before.unread_bytes =
+      unread_bytes(tcp->rcv_nxt, tcp->copied_seq, from, from == TCP_CLOSE_WAIT || to == TCP_CLOSE_WAIT);
+  event.error = sk->sk_err;
+  if (from == TCP_SYN_SENT) {
+    event.kind = to == TCP_ESTABLISHED ? SOCKET_CONNECTED : SOCKET_CONNECT_FAILED;
+    if (*started != 0) event.connect_us = (bpf_ktime_get_ns() - *started) / 1000;
+  } else {
+    event.kind = from == TCP_CLOSE_WAIT ? SOCKET_RELEASED : close_kind(to, event.error);
+    event.quiet_jiffies = (__u32)bpf_jiffies64() - tcp->inet_conn.icsk_ack.lrcvtime;
+  }
+  emit(&event);
+}
+
+// Every TCP socket on the host pays for this program at each change of state, so it leaves early.
 SEC("tp_btf/inet_sock_set_state")
 int BPF_PROG(on_state_change, struct sock* sk, int from, int to) {
   // This change alone happens in the process that owns the socket.
@@ -76,21 +92,9 @@ int BPF_PROG(on_state_change, struct sock* sk, int from, int to) {
     return 0;
   }
   __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  if (cookie == 0 || (from != TCP_SYN_SENT && from != TCP_ESTABLISHED && from != TCP_CLOSE_WAIT)) return 0;
-  __u64* started = bpf_map_lookup_elem(&followed, &cookie);
-  if (!started) return 0;
-
-  struct socket_event event = {0};
-  event.before = state_of(sk, cookie, from, from == TCP_CLOSE_WAIT || to == TCP_CLOSE_WAIT);
-  event.error = sk->sk_err;
-  if (from == TCP_SYN_SENT) {
-    event.kind = to == TCP_ESTABLISHED ? SOCKET_CONNECTED : SOCKET_CONNECT_FAILED;
-    if (*started != 0) event.connect_us = (bpf_ktime_get_ns() - *started) / 1000;
-  } else {
-    event.kind = from == TCP_CLOSE_WAIT ? SOCKET_RELEASED : close_kind(to, event.error);
-    event.quiet_jiffies = (__u32)bpf_jiffies64() - BPF_CORE_READ((struct inet_connection_sock*)sk, icsk_ack.lrcvtime);
-  }
-  emit(&event);
+  if (cookie == 0) return 0;
+  if (from == TCP_SYN_SENT || from == TCP_ESTABLISHED || from == TCP_CLOSE_WAIT) report_change(sk, cookie, from, to);
+  if (to == TCP_CLOSE) bpf_map_delete_elem(&followed, &cookie);
   return 0;
 }
 
@@ -102,13 +106,6 @@ int BPF_PROG(on_retransmit, struct sock* sk) {
   event.before.cookie = cookie;
   event.kind = SOCKET_RETRANSMITTED;
   emit(&event);
-  return 0;
-}
-
-SEC("tp_btf/tcp_destroy_sock")
-int BPF_PROG(on_destroy, struct sock* sk) {
-  __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  if (cookie != 0) bpf_map_delete_elem(&followed, &cookie);
   return 0;
 }
 
@@ -133,10 +130,19 @@ int list_sockets(struct bpf_iter__task_file* context) {
     return 0;
   }
 
+  // A socket that has yet to connect is closed too, and must not lose the entry that its connect is about to make.
   __u64 found_open = 0;
-  if (!bpf_map_lookup_elem(&followed, &cookie)) bpf_map_update_elem(&followed, &cookie, &found_open, BPF_NOEXIST);
-  __u8 tcp_state = BPF_CORE_READ(sk, __sk_common.skc_state);
-  struct socket_state state = state_of(sk, cookie, tcp_state, tcp_state == TCP_CLOSE_WAIT);
+  int added = BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE && !bpf_map_lookup_elem(&followed, &cookie);
+  if (added) bpf_map_update_elem(&followed, &cookie, &found_open, BPF_NOEXIST);
+  struct tcp_sock* tcp = (struct tcp_sock*)sk;
+  struct socket_state state = {0};
+  state.cookie = cookie;
+  state.tcp_state = BPF_CORE_READ(sk, __sk_common.skc_state);
+  // Read after the entry was made, so that a socket that closes meanwhile leaves none behind.
+  if (added && state.tcp_state == TCP_CLOSE) bpf_map_delete_elem(&followed, &cookie);
+  state.retransmits = BPF_CORE_READ(tcp, total_retrans);
+  state.unread_bytes = unread_bytes(BPF_CORE_READ(tcp, rcv_nxt), BPF_CORE_READ(tcp, copied_seq), state.tcp_state,
+                                    state.tcp_state == TCP_CLOSE_WAIT);
   bpf_seq_write(context->meta->seq, &state, sizeof(state));
   return 0;
 }
