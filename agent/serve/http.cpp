@@ -82,6 +82,7 @@ class Exchange {
     http::async_write(stream, request, KeepError{&error_});
     finish("the request failed", advice);
     beast::flat_buffer buffer;
+    buffer.reserve(size_t{64} << 10);  // Beast reads no more at a time than it has room for
     http::response_parser<http::string_body> parser;
     parser.body_limit(kLargestBody);
     http::async_read(stream, buffer, parser, KeepError{&error_});

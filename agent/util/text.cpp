@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/locale/utf.hpp>
 
 namespace leasewatch {
@@ -17,6 +18,7 @@ bool steers_display(uint32_t point) {
 
 std::string printable(std::string_view bytes) {
   namespace utf = boost::locale::utf;
+  if (std::ranges::all_of(bytes, [](char byte) { return byte >= ' ' && byte <= '~'; })) return std::string(bytes);
   std::string text;
   text.reserve(bytes.size());
   for (const char* at = bytes.begin(); at != bytes.end();) {

@@ -85,7 +85,9 @@ void Historian::record(Millis now, Millis ran_ms, bool paused) {
     interval.ended_ms.set(now);
     if (paused) interval.paused.set(true);
     if (!interval.paused.get() && news[Count::responses] != 0) update_norm(id, news, ran_ms);
-    route.wants_sample.set(true);
+    // Naming a stack is most of a tick's cost, and a route with no queue needs few.
+    if (interval.number.get() != memories_[id].sampled_in || news[Count::queued] != 0) route.wants_sample.set(true);
+    memories_[id].sampled_in = number;
   }
   table_.header.interval.set(number);
   table_.header.now_ms.publish(now);

@@ -20,6 +20,7 @@ class Historian {
     Counts recorded;
     double norm_ms;
     uint32_t norm_weight;
+    uint32_t sampled_in;
     Millis off_norm_ms;
   };
 

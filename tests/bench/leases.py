@@ -67,7 +67,9 @@ def jmh(shim=False, java=17, threads=1, **parameters):
 def added(what, repeats, change, goal=None, **case):
     results = interleaved(repeats, plain=jmh(**case), changed=jmh(**case, **change))
     (plain_ns, plain_bytes), (ns, allocated) = (zip(*results[name], strict=True) for name in ("plain", "changed"))
-    beside = f"{median(plain_ns):.0f} ns without; {median(differences(allocated, plain_bytes)):+.0f} bytes"
+    beside = f"{median(plain_ns):.0f} ns without"
+    if case.get("java") != 8:  # where JMH cannot count allocation in its own JVM
+        beside += f"; {median(differences(allocated, plain_bytes)):+.0f} bytes"
     return Row(what, "ns", differences(ns, plain_ns), goal, beside)
 
 
@@ -85,5 +87,5 @@ def rows(repeats):
         if (java, depth) == (17, 20):
             yield added("Micrometer's pool binder, which names no line", repeats, {"peer": "micrometer"})
             yield added("leasewatch on httpclient4, 1,000 routes", repeats, shim, goal, routes=1000)
-            for threads in (8, 256):
-                yield added(f"leasewatch on httpclient4, {threads} threads", repeats, shim, goal, threads=threads)
+            # With many more threads than cores, JMH's sum of each thread's rate means nothing. The GETs cover that.
+            yield added("leasewatch on httpclient4, 8 threads", repeats, shim, goal, threads=8)

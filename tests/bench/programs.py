@@ -36,7 +36,9 @@ def c_api(repeats):
         return json.loads(check_call([BIN / "bench_c_api", *flags], env=env))["benchmarks"][0]["cpu_time"]
 
     shim, plain = with_and_without(repeats, lease)
-    return Row("lease and return through the C API", "ns", shim, 80, f"{median(plain):.1f} ns without")
+    return Row(
+        "lease and return through the C API", "ns", differences(shim, plain), 80, f"{median(plain):.1f} ns without"
+    )
 
 
 def libcurl(repeats):
@@ -44,10 +46,10 @@ def libcurl(repeats):
 
         def get(env):
             return json.loads(
-                check_call(["taskset", "-c", "0", BIN / "bench_curl_gets", f"{url}/small", 16_000], env=env)
+                check_call(["taskset", "-c", "0", BIN / "bench_curl_gets", f"{url}/small", 60_000], env=env)
             )["cpu_us_per_get"]
 
-        shim, plain = with_and_without(repeats * 5, get)
+        shim, plain = with_and_without(repeats * 3, get)
     return Row("CPU of a libcurl GET", "%", percents_over(shim, plain), 2, f"{median(plain):.1f} µs without")
 
 

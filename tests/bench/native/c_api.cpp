@@ -6,7 +6,7 @@
 namespace {
 
 const leasewatch::Route& route() {
-  static const leasewatch::Pool pool({.client = "bench", .route_limit = 64});
+  static const leasewatch::Pool pool({.client = "bench", .route_limit = 64, .pool_limit = 256});
   static const leasewatch::Route route = pool.route("https://reviews:443");
   return route;
 }
