@@ -13,13 +13,14 @@ find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
 file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp symbols/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
-add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/roster.cpp monitor/incident_store.cpp)
+add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/addresses.cpp serve/roster.cpp
+                              monitor/incident_store.cpp)
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
 target_link_libraries(agent_core PRIVATE PkgConfig::libdw)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB program_sources CONFIGURE_DEPENDS commands/*.cpp serve/*.cpp)
-list(FILTER program_sources EXCLUDE REGEX "/roster\\.cpp$")
+list(FILTER program_sources EXCLUDE REGEX "/(addresses|roster)\\.cpp$")
 add_executable(leasewatch main.cpp ${program_sources} monitor/monitor.cpp sockets/tracer.cpp)
 target_link_libraries(leasewatch PRIVATE agent_core bpf_skeleton Boost::headers CLI11::CLI11 spdlog::spdlog
                                          PkgConfig::libbpf PkgConfig::ncurses PkgConfig::yaml OpenSSL::SSL Threads::Threads)

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <utility>  // Asio 1.18 needs it first
 
 #include <boost/asio/io_context.hpp>
@@ -105,20 +104,6 @@ class Exchange {
 };
 
 }  // namespace
-
-Address parse_address(std::string_view text) {
-  const size_t colon = text.rfind(':');
-  const std::string_view port = text.substr(colon + 1);
-  uint16_t number = 0;
-  const auto [end, error] = std::from_chars(port.begin(), port.end(), number);
-  if (colon == std::string_view::npos || error != std::errc{} || end != port.end()) {
-    throw Error(fmt::format("\"{}\" is not an address: write HOST:PORT, as in {}", printable(text), kDefaultAddress),
-                kExitUsage);
-  }
-  std::string_view host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  return {std::string(host), std::string(port)};
-}
 
 std::string http_get(const AgentAccess& agent, const std::string& target) {
   std::string_view authority = agent.address;

@@ -13,6 +13,9 @@ struct Request {
   std::map<std::string, std::string> query;  // not percent-decoded
 };
 
+// Reads "/path?name=value&…".
+Request parse_target(std::string_view target);
+
 struct Response {
   unsigned status = 200;
   std::string_view type = "text/plain; charset=utf-8";

@@ -49,17 +49,6 @@ struct Connection {
 using Message = http::response<http::string_body>;
 using Parser = http::request_parser<http::empty_body>;
 
-Request parse_target(std::string_view target) {
-  const size_t mark = std::min(target.find('?'), target.size());
-  Request request{std::string(target.substr(0, mark))};
-  std::istringstream query{std::string(target.substr(std::min(mark + 1, target.size())))};
-  for (std::string pair; std::getline(query, pair, '&');) {
-    if (const size_t equals = pair.find('='); equals != std::string::npos)
-      request.query[pair.substr(0, equals)] = pair.substr(equals + 1);
-  }
-  return request;
-}
-
 Message message_of(Response response, unsigned version = 11) {
   Message message(static_cast<http::status>(response.status), version);
   message.set(http::field::content_type, std::string(response.type));

@@ -53,6 +53,7 @@ Inspector::Request Inspector::observe(LeaseId id, Activity activity, uint64_t pr
   Lease& lease = table_.leases[id.slot];
   const LeaseState state = table::state_of(lease);
   if (std::exchange(memory->progress, progress) != progress) memory->moved = true;
+  memory->observed = true;
   lease.seen.activity.set(activity);
   if (consumed != Consumed::unknown) lease.seen.consumed.set(consumed);
 
@@ -107,6 +108,8 @@ void Inspector::age(uint32_t slot, LeaseState state, uint32_t ran_ms, uint32_t t
   Memory& memory = memories_[slot];
   const Phase last_phase = std::exchange(memory.phase, state.phase);
   const bool moved = std::exchange(memory.moved, false) || last_phase != state.phase;
+  // An adapter that could not look, for want of heap perhaps, has seen nothing stand still.
+  if (!std::exchange(memory.observed, false)) ran_ms = 0;
   memory.still = !moved && seen.activity.get() == Activity::idle;
   if (last_phase == Phase::free || (last_phase == Phase::waiting && moved)) {
     seen.held_ms.set(0);

@@ -38,6 +38,7 @@ class Inspector {
     uint64_t progress;
     uint32_t orphaned_ms;
     Phase phase;
+    bool observed;  // since the last sweep
     bool moved;
     bool still;  // over the last sweep
     bool described;

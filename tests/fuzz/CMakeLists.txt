@@ -6,3 +6,8 @@ foreach(source IN LISTS targets)
   target_link_libraries(fuzz_${name} PRIVATE agent_core shim_recorder)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(fuzz_yaml REQUIRED IMPORTED_TARGET yaml-cpp libssl)
+target_sources(fuzz_web_config PRIVATE "${PROJECT_SOURCE_DIR}/agent/serve/web_config.cpp")
+target_link_libraries(fuzz_web_config PRIVATE PkgConfig::fuzz_yaml)

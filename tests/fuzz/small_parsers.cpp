@@ -1,9 +1,13 @@
 #include "agent/attach/perf_data.h"
 #include "agent/render/lines.h"
+#include "agent/serve/http.h"
 #include "agent/snapshot/stack.h"
+#include "agent/tables/pod_labels.h"
 #include "agent/util/duration.h"
+#include "agent/util/error.h"
 #include "agent/util/text.h"
 #include "shim/jvm/service_name.h"
+#include "shim/native/origin.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace leasewatch;
@@ -12,6 +16,17 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   perf_string(input, "sun.rt.jvmCapabilities");
   jvm::service_name(input, input.substr(size / 2));
   owner_of(original_name(std::string(input)), {});
+
+  pod_container_in(input);
+  parse_target(input);
+  try {
+    if (parse_address(input).port.empty()) std::abort();
+  } catch (const Error& refused) {
+    if (refused.exit_code() != kExitUsage) std::abort();
+  }
+  native::Origin origin;
+  for (const std::string_view url : {input.substr(0, size / 2), input}) origin.assign(std::string(url).c_str());
+  if (origin.text().find_first_of("?#@") != std::string_view::npos) std::abort();
 
   const std::string text = printable(input);
   if (printable(text) != text) std::abort();

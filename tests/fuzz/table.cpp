@@ -18,6 +18,7 @@ namespace {
 // A starved pool with every sort of holder, so that small changes reach deep into diagnosis.
 void fill(Rig& rig) {
   shim::Leases& leases = rig.recorder.leases;
+  std::vector<std::pair<shim::LeaseId, Activity>> open;
   for (const char* name : {"http://a:80", "http://b:80"}) {
     const table::RouteId route = rig.route(name, 4);
     for (uint32_t index = 0; index < 70; ++index) leases.release(rig.lease(route), index % 2 == 0);
@@ -28,12 +29,15 @@ void fill(Rig& rig) {
       leases.sending(lease, kTimeoutUnlimited);
       if (index % 2 == 0) leases.responded(lease, 503);
       if (index == 0) leases.prove_leaked(lease);
-      rig.recorder.inspector.observe(lease, index % 2 == 0 ? Activity::idle : Activity::reading, 0);
+      open.emplace_back(lease, index % 2 == 0 ? Activity::idle : Activity::reading);
       rig.recorder.inspector.describe(
           lease, rig.recorder.stacks.push(rig.stack("Shop.main"), "Shop.fetch", "Shop.java", index), "worker");
     }
   }
-  for (int tick = 0; tick < 16; ++tick) rig.tick(250);
+  for (int tick = 0; tick < 16; ++tick) {
+    for (const auto& [lease, activity] : open) rig.recorder.inspector.observe(lease, activity, 0);
+    rig.tick(250);
+  }
 }
 
 template <class Array>

@@ -172,6 +172,33 @@ def test_async_pool_that_hangs_has_waiters_past_their_deadline(family, tls):
     run.finish(["hung_read"])
 
 
+@on("", "5 5.0 4.2")
+def test_server_that_never_answers_is_a_hung_read(family):
+    run = start_stuck_traffic(family, query="hold=head")
+    finding_of(family, run, "hung_read", lambda finding: finding["count"] == 4)
+    run.finish(["hung_read"])
+
+
+@on("", "5 4.2 5-async 4-async")
+def test_upstream_that_slows_down_is_named(family):
+    family.upstream.defaults["delay"] = 0.02
+    run = family.run("SteadyTraffic", threshold_s=30, warmUp=40)
+    run.checkpoint()
+    family.upstream.defaults["delay"] = 2
+    run.resume()
+    run.checkpoint()
+    finding_of(family, run, "slow_upstream")
+    run.finish(["slow_upstream"])
+
+
+@on("", "5-async 4-async")
+def test_async_long_polls_are_long_holders(family):
+    run = family.run("LongPolls", readTimeout=30_000)
+    run.checkpoint()
+    finding_of(family, run, "long_holders", lambda finding: finding["count"] == 3)
+    run.finish(["long_holders"])
+
+
 @on("", "5-async 4-async")
 def test_async_responses_have_their_status(family):
     run = start_stuck_traffic(family, query="hold=body&status=206")

@@ -182,6 +182,8 @@ TEST(Recorder, CountsIdleTimeOnlyWhileTheProcessRunsAndNothingMoves) {
   idle_after(250, Activity::idle, 0);
   EXPECT_EQ(idle_after(250, Activity::idle, 0), 250);
   EXPECT_EQ(idle_after(60'000, Activity::idle, 0), 500);
+  rig.tick(250);
+  EXPECT_EQ(idle_after(250, Activity::idle, 0), 750) << "a tick with no look adds nothing";
   EXPECT_EQ(idle_after(250, Activity::idle, 1), 0);
   EXPECT_EQ(idle_after(250, Activity::reading, 1), 0);
   EXPECT_EQ(idle_after(250, Activity::unknown, 1), 0);
