@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.paths import ROOT
 from harness.product import Agent, Child, Conversation, causes, leasewatch
 from harness.stage import QUIET_S, SKIP_DRIVER, assert_counts_agree
 from harness.users import AS_NOBODY, readable_by_all
@@ -105,7 +106,7 @@ def test_another_users_jvm_even_in_a_container(stage, contained):
     command = stage.command("ErrorBody")
     command = stage.stack.enter_context(readable_by_all(command, parent="/var/tmp"))
     # Its own PID and mount namespaces, in which neither our /tmp nor the shim's path leads anywhere.
-    hide = f'mount -t tmpfs none /tmp && mount -t tmpfs none {Path(__file__).parents[2]} && exec "$@"'
+    hide = f'mount -t tmpfs none {ROOT} && mount -t tmpfs none /tmp && exec "$@"'
     container = ["unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", hide, "-"] if contained else []
     service = stage.stack.enter_context(Conversation([*container, *AS_NOBODY, *command], cwd="/"))
     service.checkpoint()
