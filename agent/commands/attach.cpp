@@ -24,7 +24,7 @@ int attach_command(AttachOptions options) {
     check_attachable(jvm);
     std::string shim = shim_path();
     if (jvm.musl) shim.insert(shim.rfind(".so"), "-musl");
-    say(options.heap_scan ? "finding the pools takes one heap walk, which pauses the JVM: about 0.3 s for 40 million "
+    say(options.heap_scan ? "finding the pools takes one heap walk, which pauses the JVM: about 0.5 s for 40 million "
                             "objects (--no-heap-scan leaves it out)"
                           : "without a heap walk, a pool shows at its next call, and its earlier leases never do");
     load_agent(jvm, shim, options.heap_scan ? "" : "no-heap-scan");

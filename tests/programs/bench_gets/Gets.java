@@ -32,7 +32,8 @@ public final class Gets {
       DONE.set(0);
       stage.spawn(threads, () -> descend(stage.number("depth", 0), () -> {
         byte[] buffer = new byte[readSize];
-        for (long start = System.nanoTime(), finish; start < end; start = finish) {
+        // Each thread makes one at least, however late it starts.
+        for (long start = System.nanoTime(), finish = start - 1; finish < start || start < end; start = finish) {
           get(http, url, buffer);
           finish = System.nanoTime();
           LATENCIES_NS[DONE.getAndIncrement() & LATENCIES_NS.length - 1] =
