@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 #include <openssl/obj_mac.h>
 #include <openssl/prov_ssl.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <sstream>
 
 #include "agent/util/error.h"
 #include "agent/util/fd.h"
@@ -115,10 +117,36 @@ void read_protocol(const YAML::Node& tls, TlsSettings& settings) {
     throw error_at(prefer, "prefer_server_cipher_suites must be true or false");
 }
 
+struct IgnoreEvents final : YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Text = const std::string&;
+  void OnDocumentStart(Mark) override {}
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Text, YAML::anchor_t, Text) override {}
+  void OnSequenceStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Text, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+};
+
+// At a stray comma, yaml-cpp finds empty documents without end, and LoadAll() would keep them all.
+void check_documents_end(const std::string& text) {
+  constexpr int kMostDocuments = 16;
+  std::istringstream input(text);
+  YAML::Parser parser(input);
+  IgnoreEvents handler;
+  for (int documents = 0; parser.HandleNextDocument(handler);) {
+    if (++documents > kMostDocuments) throw Error("it must be one YAML document; look for a stray comma");
+  }
+}
+
 YAML::Node only_document(std::string text) {
   // yaml-cpp does not take a lone carriage return for the end of a line.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   try {
+    check_documents_end(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     if (std::ranges::count_if(documents, given) > 1) throw Error("it must be one YAML document");
     const auto found = std::ranges::find_if(documents, given);

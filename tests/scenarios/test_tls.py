@@ -176,6 +176,7 @@ def test_prometheus_scrapes_with_a_client_certificate(serve, pki, cleanup):
         (tls(IDENTITY, "clientca_file: ca.crt"), '"clientca_file" is not supported'),
         (tls(IDENTITY, "key_file: renewed.key"), "key_file is given twice"),
         (tls(IDENTITY) + "---\n" + tls(IDENTITY, VERIFY), "one YAML document"),
+        (",\n" + tls(IDENTITY), "stray comma"),
         ("", "it has no tls_server_config"),
         ("# TLS\ntls_server_config:\n", "it has no tls_server_config"),
         ("# TLS\rtls_server_config:\r  cert_file: server.crt\r", "needs key_file"),
