@@ -96,6 +96,8 @@ std::string safe_lines(std::string_view text) {
 template <class T>
 void decode(const Json& json, T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
+    // A report has whole numbers only, and converting a large fraction to one is undefined.
+    if (json.is_number_float()) throw Error(json.dump() + " is not a whole number");
     json.get_to(value);
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = safe_lines(json.get_ref<const std::string&>());
@@ -155,8 +157,8 @@ Report report_from_json(std::string_view text) {
     const Json json = Json::parse(text);
     if (!json.contains("schema")) throw Error("it has no \"schema\" key");
     if (json["schema"] != kReportSchema) {
-      throw Error(
-          fmt::format("its schema is {}, and this leasewatch reads {}", json["schema"].get<int>(), kReportSchema));
+      throw Error(fmt::format("its schema is {}, and this leasewatch reads {}",
+                              json["schema"].is_number() ? json["schema"].dump() : "no number", kReportSchema));
     }
     Report report;
     decode(json, report);

@@ -56,6 +56,8 @@ TEST_F(Incidents, DamagedFileIsAnErrorThatNamesIt) {
   std::ofstream(directory_ / "incident-1.json") << R"({"schema": 1, "routes": [)";
   EXPECT_THROW(store_.load("incident-1"), Error);
   EXPECT_EQ(store_.summary("incident-1").at("title"), "cannot be read");
+  std::ofstream(directory_ / "incident-2.json") << R"({"schema": 1, "processes": 1e33})";
+  EXPECT_THROW(store_.load("incident-2"), Error);
 }
 
 }  // namespace
