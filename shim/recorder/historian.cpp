@@ -57,9 +57,10 @@ void Historian::update_norm(table::RouteId id, const Counts& news, Millis ran_ms
       clamp_ms(static_cast<Millis>(std::max(memory.norm_ms * kSlowFactor, memory.norm_ms + kSlowMarginMs))));
 }
 
-void Historian::record(Millis now, Millis ran_ms, bool paused) {
+uint64_t Historian::record(Millis now, Millis ran_ms, bool paused) {
   ran_ms_ += ran_ms;
   const auto number = static_cast<uint32_t>(ran_ms_ / table::kIntervalMs + 1);
+  uint64_t grants = 0;
   for (table::RouteId id = 1, routes = table_.header.routes.acquire(); id < routes; ++id) {
     table::Route& route = table_.routes[id];
     const table::Occupancy occupancy = table::occupancy_of(route);
@@ -72,6 +73,7 @@ void Historian::record(Millis now, Millis ran_ms, bool paused) {
       eventful = eventful || news[count] != 0;
     }
     if (!eventful) continue;
+    grants += news[Count::grants];
 
     table::Interval& interval = open_interval(id, number);
     for (size_t count = 0; count < news.size(); ++count) {
@@ -91,6 +93,7 @@ void Historian::record(Millis now, Millis ran_ms, bool paused) {
   }
   table_.header.interval.set(number);
   table_.header.now_ms.publish(now);
+  return grants;
 }
 
 }  // namespace leasewatch::shim

@@ -10,8 +10,8 @@ class Historian {
  public:
   Historian(table::Table& table, const Inspector& inspector);
 
-  // `paused`: the process stood still since the last call.
-  void record(Millis now, Millis ran_ms, bool paused);
+  // `paused`: the process stood still since the last call. Returns how many leases were granted since then.
+  uint64_t record(Millis now, Millis ran_ms, bool paused);
 
  private:
   using Counts = PerEnum<Count, uint64_t>;

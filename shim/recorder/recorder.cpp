@@ -49,8 +49,8 @@ void Recorder::examine(Millis now, bool last) {
     if (const Examiner examiner = entry.acquire(); examiner != nullptr) examiner(*this, last);
   }
   inspector.sweep(ran_ms);
-  historian_.record(now, ran_ms, gap >= kPauseMs);
-  budget.refill(ran_ms);
+  const uint64_t grants = historian_.record(now, ran_ms, gap >= kPauseMs);
+  budget.refill(ran_ms, grants * 1000 / static_cast<uint64_t>(std::max(gap, Millis{1})));
 }
 
 void Recorder::tick(Millis now) {

@@ -30,11 +30,18 @@ class StackBudget {
     if (!unlimited_) credit_ns_[need].subtract(std::min(spent_ns, kLongestCaptureNs));
   }
 
-  void refill(Millis elapsed) {
-    for (size_t need = 0; need < credit_ns_.size(); ++need) {
-      const Account& account = kAccounts[need];
-      credit_ns_[need].add(std::min(elapsed * account.ns_per_ms, account.most_ns - credit_ns_[need].get()));
+  // On each tick, with the pace at which the process took leases since the last.
+  void refill(Millis elapsed, uint64_t leases_per_second) {
+    table::Cell<int64_t>& routine = credit_ns_[StackNeed::routine];
+    const int64_t spent = routine_after_refill_ns_ - routine.get();
+    const int64_t income = elapsed * kAccounts.front().ns_per_ms;
+    deposit(StackNeed::routine, leases_per_second < kFloodPace ? income : income / kFloodCut);
+    int64_t shortfall = leases_per_second <= kCalmPace ? spent - income : 0;
+    for (const StackNeed need : {StackNeed::notable, StackNeed::suspect}) {
+      deposit(need, elapsed * kAccounts[static_cast<size_t>(need)].ns_per_ms);
+      shortfall -= lend(need, shortfall);
     }
+    routine_after_refill_ns_ = routine.get();
   }
 
  private:
@@ -44,9 +51,28 @@ class StackBudget {
   };
   // Savings cover a burst. The last account's are deep, to catch the next of a rare leak at any request rate.
   static constexpr std::array<Account, 3> kAccounts{{{5'000, 25'000'000}, {5'000, 50'000'000}, {10'000, 600'000'000}}};
+  // Up to this pace every lease should have its stack, though a cold or busy core takes several times longer over each.
+  static constexpr uint64_t kCalmPace = 4'000;
+  // From this pace most leases go without whatever is spent, and a few stacks serve as samples.
+  static constexpr uint64_t kFloodPace = 25'000;
+  static constexpr int64_t kFloodCut = 5;
+
+  void deposit(StackNeed need, int64_t ns) {
+    credit_ns_[need].add(std::min(ns, kAccounts[static_cast<size_t>(need)].most_ns - credit_ns_[need].get()));
+  }
+
+  // To the routine account, from the upper half of this one's savings.
+  int64_t lend(StackNeed from, int64_t wanted_ns) {
+    const int64_t spare = credit_ns_[from].get() - kAccounts[static_cast<size_t>(from)].most_ns / 2;
+    const int64_t loan = std::max(std::min(wanted_ns, spare), int64_t{0});
+    credit_ns_[from].subtract(loan);
+    deposit(StackNeed::routine, loan);
+    return loan;
+  }
 
   const bool unlimited_;
   PerEnum<StackNeed, table::Cell<int64_t>> credit_ns_;
+  int64_t routine_after_refill_ns_ = kAccounts.front().most_ns;
 };
 
 }  // namespace leasewatch::shim

@@ -120,16 +120,28 @@ def test_flat_out_a_leak_on_success_has_its_site_once_it_recurs(stage):
     service = stage.service("LeaksOnCue")
     service.checkpoint()
     agent = stage.agent(service)
-    service.collect_garbage()
-    first = agent.await_finding("leaked")
-    assert first["site"] is None
-    assert "no stack was captured" in first["summary"]
+
+    def leaks_once_proven(total):
+        def by_site(report):
+            leaks = [finding for finding in report["findings"] if finding["kind"] == "leaked"]
+            return sum(leak["count"] for leak in leaks) == total and {bool(leak["site"]): leak for leak in leaks}
+
+        service.collect_garbage()
+        return agent.await_report(by_site)
+
+    # Now and then a leak is one of the few that are sampled, and then it proves nothing.
+    total = 1
+    while False not in (leaks := leaks_once_proven(total)):
+        service.resume()
+        service.checkpoint()
+        total += 1
+    assert "no stack was captured" in leaks[False]["summary"]
 
     service.resume()
     service.checkpoint()
-    service.collect_garbage()
-    stage.assert_site(agent.await_finding("leaked", lambda finding: finding["site"]))
-    assert agent.await_route()["leaked"] == 2
+    leaks = leaks_once_proven(total + 1)
+    assert leaks[False]["count"] == 1
+    stage.assert_site(leaks[True])
 
 
 def test_report_with_a_pid_needs_no_agent(stage):

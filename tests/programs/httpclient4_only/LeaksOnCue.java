@@ -13,14 +13,8 @@ public final class LeaksOnCue {
   public static void main(String[] args) throws Exception {
     Stage stage = new Stage(args);
     CloseableHttpClient http = HttpClients.createMinimal(CannedSockets.manager(10, 10));
-    for (int leases : new int[] {200_000, 20_000}) {
-      for (int i = 0; i < leases; i++) fetch(http, false);
-      // Each tick's allowance goes to the first leases after it, so the leak comes well into a stretch with no tick.
-      for (boolean unbroken = false; !unbroken;) {
-        long start = System.nanoTime();
-        for (int i = 0; i < 3000; i++) fetch(http, false);
-        unbroken = System.nanoTime() - start < 20_000_000;
-      }
+    for (int round = 0; round < 10; round++) {
+      for (int i = 0; i < (round == 0 ? 200_000 : 20_000); i++) fetch(http, false);
       fetch(http, true);
       stage.checkpoint();
     }
