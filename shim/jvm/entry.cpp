@@ -65,7 +65,8 @@ using FindLoadedClass = jclass (*)(JNIEnv*, jobject, jstring);
 FindLoadedClass real_find_loaded_class(JNIEnv* jni) {
   Dl_info jvm{};
   dladdr(reinterpret_cast<void*>(jni->functions->GetVersion), &jvm);
-  void* real = dlsym(dlopen(jvm.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "JVM_FindLoadedClass");
+  void* library = dlopen(jvm.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* real = library != nullptr ? dlsym(library, "JVM_FindLoadedClass") : nullptr;
   return reinterpret_cast<FindLoadedClass>(real != nullptr ? real : dlsym(RTLD_NEXT, "JVM_FindLoadedClass"));
 }
 

@@ -84,6 +84,13 @@ jobject find_field(JNIEnv* jni, jclass /*recorder*/, jclass type, jbyteArray nam
   return nullptr;
 }
 
+// From JDK 11, the tool interface has the JDK's own number.
+jint java_version(JNIEnv* /*jni*/, jclass /*recorder*/) {
+  jint version = 0;
+  tool->GetVersionNumber(&version);
+  return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+}
+
 void check_handshake(JNIEnv* /*jni*/, jclass /*recorder*/, LeaseId lease, jint fd) {
   sockaddr_storage peer{};
   socklen_t length = sizeof peer;
@@ -183,6 +190,7 @@ auto ticker_natives() {
       native("countFaults", "(I)V",
              [](Env, jclass, Id faults) { recorder->count_dropped(Dropped::hook_faults, faults); }),
       native("findField", "(Ljava/lang/Class;[B)Ljava/lang/reflect/Field;", find_field),
+      native("javaVersion", "()I", java_version),
       native("collectGarbage", "()V", [](Env, jclass) { tool->ForceGarbageCollection(); }),
       native("finish", "()V", [](Env, jclass) { recorder->finish(); }),
   };

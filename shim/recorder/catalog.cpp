@@ -55,7 +55,7 @@ void Catalog::forget_pool(table::PoolId pool) {
 }
 
 table::RouteId Catalog::find_route(table::PoolId pool, table::TextId name, uint32_t key) const {
-  table::RouteId id = first_route_[pool];
+  table::RouteId id = newest_route_[pool];
   while (id != 0 && (table_.routes[id].name.get() != name || table_.routes[id].key.get() != key)) id = next_route_[id];
   return id;
 }
@@ -68,8 +68,9 @@ table::RouteId Catalog::add_route(table::PoolId pool, table::TextId name, uint32
   route.name.set(name);
   route.key.set(key);
   route.wants_sample.set(true);
-  next_route_[id] = first_route_[pool];
-  first_route_[pool] = id;
+  if (newest_route_[pool] == 0) table_.pools[pool].first_route.set(id);
+  next_route_[id] = newest_route_[pool];
+  newest_route_[pool] = id;
   table_.header.routes.publish(id + 1);
   return id;
 }

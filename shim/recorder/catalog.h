@@ -38,7 +38,7 @@ class Catalog {
   StackStore& stacks_;
   const table::TextId other_;
   Mutex mutex_;
-  Untouched<table::RouteId, table::kMaxPools> first_route_;
+  Untouched<table::RouteId, table::kMaxPools> newest_route_;
   Untouched<table::RouteId, table::kMaxRoutes> next_route_;
   Untouched<table::SiteId, table::kMaxRoutes> first_site_;
   Untouched<table::SiteId, table::kMaxSites> next_site_;

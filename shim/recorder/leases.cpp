@@ -16,47 +16,8 @@ constexpr uint32_t kLongestReceiptResponseMs = (1U << 17) - 1;
 // A connection that the peer had already closed fails within a round trip.
 constexpr uint32_t kStaleFailsWithinMs = 1000;
 
-void add_ms(Route& route, Count total, uint32_t ms) {
-  if (ms != 0) route.counts[total].add(ms);
-}
-
-void add_to_histogram(std::array<table::Cell<uint64_t>, kBuckets>& buckets, uint32_t ms) {
-  size_t bucket = 0;
-  while (bucket < kBucketBounds.size() && ms > kBucketBounds[bucket]) ++bucket;
-  buckets[bucket].add(1);
-}
-
-inline void end_wait(Route& route, const Lease& lease, LeaseState state, Millis now, bool granted) {
-  const uint32_t waited = clamp_ms(now - lease.since_ms.get());
-  if (granted && waited <= kBucketBounds.front()) {
-    route.quick_grants.add(1);
-  } else {
-    add_to_histogram(route.waits, waited);
-    if (granted) route.counts[Count::grants].add(1);
-  }
-  add_ms(route, Count::wait_ms, waited);
-  if (state.has(LeaseState::kQueued)) add_ms(route, Count::queued_ms, waited);
-}
-
-uint32_t since_grant(const Lease& lease) { return clamp_ms(now_ms() - lease.since_ms.get()); }
-uint32_t since_step(const Lease& lease) { return clamp_ms(Millis{since_grant(lease)} - lease.step_ms.get()); }
-
-void count_response(Route& route, uint32_t response_ms) {
-  route.counts[Count::responses].add(1);
-  add_ms(route, Count::response_ms, response_ms);
-  const uint32_t slow_after = route.slow_after_ms.get();
-  if (slow_after != 0 && response_ms >= slow_after) route.counts[Count::slow_responses].add(1);
-}
-
-void count_discard_status(Route& route, uint32_t status) {
-  for (table::StatusCount& entry : route.discard_statuses) {
-    uint32_t seen = 0;
-    if (entry.status.replace(seen, status) || seen == status) {
-      entry.count.add(1);
-      return;
-    }
-  }
-}
+uint32_t age_ms(const Lease& lease) { return clamp_ms(now_ms() - lease.since_ms.get()); }
+uint32_t since_step(const Lease& lease) { return clamp_ms(Millis{age_ms(lease)} - lease.step_ms.get()); }
 
 Outcome discard_outcome(const Lease& lease, LeaseState state, Outcome reason) {
   if (reason == kNoReason) reason = lease.discard_reason.get();
@@ -137,27 +98,15 @@ inline void Leases::set_timeout(Lease& lease, Timeout which, uint32_t timeout_ms
 }
 
 LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand) {
-  Route& route = table_.routes[route_id];
-  table::Pool& pool = pool_of(route);
+  const Route& route = table_.routes[route_id];
   const uint32_t slot = route_id != 0 ? claim_slot() : 0;
   if (slot == 0) {
     table_.header.dropped[Dropped::leases].add(1);
-    pool.incomplete.set(true);
+    table_.pools[route.pool.get()].incomplete.set(true);
     return {};
   }
 
-  const auto occupancy = std::bit_cast<table::Occupancy>(route.occupancy.add(table::kOneWaiting));
-  const uint32_t demand = occupancy.leased + occupancy.waiting;
-  route.peak_demand.raise(demand);
-  const uint32_t limit = route.limit.get();
-  const uint32_t pool_limit = pool.limit.get();
-  const bool total_full = pool_limit != 0 && (pool.leased.get() >= pool_limit || pool_demand > pool_limit);
-  const bool queued = total_full || (limit != 0 && demand > limit);
-  if (queued) route.counts[Count::queued].add(1);
-  // Waiters that are yet to be granted fill the route too.
-  const uint32_t taken = pool_demand != 0 ? std::min(demand - 1, pool_limit) : occupancy.leased;
-  if (total_full && (limit == 0 || taken < limit)) route.counts[Count::queued_on_total].add(1);
-
+  const bool queued = RouteCounts(table_, route_id).start_wait(pool_demand);
   Lease& lease = table_.leases[slot];
   lease.route.set(route_id);
   lease.since_ms.set(now_ms());
@@ -186,10 +135,7 @@ void Leases::give_up(LeaseId id, bool timed_out) {
     return;
   }
   const Lease& lease = table_.leases[id.slot];
-  Route& route = route_of(lease);
-  route.occupancy.subtract(table::kOneWaiting);
-  end_wait(route, lease, before, now_ms(), false);
-  if (timed_out) route.counts[Count::wait_timeouts].add(1);
+  counts_of(lease).give_up(age_ms(lease), before.has(LeaseState::kQueued), timed_out);
   free_slot(id.slot);
 }
 
@@ -200,13 +146,8 @@ void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
               [](LeaseState& state) { return std::exchange(state.phase, Phase::granted) == Phase::waiting; })) {
     return;
   }
-  Route& route = route_of(lease);
-  const auto occupancy = route.occupancy.add(table::kOneLeased - table::kOneWaiting);
-  route.peak_leased.raise(std::bit_cast<table::Occupancy>(occupancy).leased);
-  pool_of(route).leased.add(1);
-
   const Millis now = now_ms();
-  end_wait(route, lease, before, now, true);
+  counts_of(lease).grant(clamp_ms(now - lease.since_ms.get()), before.has(LeaseState::kQueued));
   lease.since_ms.set(now);
   lease.cookie.set(cookie);
   const bool reused = previous.outcome == static_cast<uint64_t>(Outcome::reused);
@@ -250,7 +191,7 @@ void Leases::sending(LeaseId id, uint32_t read_timeout_ms) {
   if (!enter(id, Phase::sending, before)) return;
   Lease& lease = table_.leases[id.slot];
   set_timeout(lease, Timeout::read, read_timeout_ms);
-  lease.step_ms.set(since_grant(lease));
+  lease.step_ms.set(age_ms(lease));
 }
 
 bool Leases::responded(LeaseId id, uint32_t status) {
@@ -261,11 +202,10 @@ bool Leases::responded(LeaseId id, uint32_t status) {
   };
   if (!update(id, before, respond)) return false;
   Lease& lease = table_.leases[id.slot];
-  Route& route = route_of(lease);
   if (before.phase != Phase::responded) {
     lease.step_ms.set(since_step(lease));
-    count_response(route, lease.step_ms.get());
-    route.longest_good_idle_ms.raise(lease.was_idle_ms.get());
+    counts_of(lease).response(lease.step_ms.get());
+    route_of(lease).longest_good_idle_ms.raise(lease.was_idle_ms.get());
   }
   return (status < 200 || status > 299) && wants_stack(lease, before, StackNeed::suspect);
 }
@@ -280,7 +220,7 @@ void Leases::failed(LeaseId id, bool timed_out) {
   }
   const bool unanswered = before.phase == Phase::sending;
   // A read timeout is the slowest of responses. Leaving it out would make a struggling upstream look quick.
-  if (unanswered && timed_out) count_response(route_of(lease), since_step(lease));
+  if (unanswered && timed_out) counts_of(lease).response(since_step(lease));
   const bool stale =
       unanswered && !timed_out && lease.was_idle_ms.get() != 0 && since_step(lease) < kStaleFailsWithinMs;
   blame(id, stale ? Outcome::stale : Outcome::io_error);
@@ -292,19 +232,8 @@ void Leases::blame(LeaseId id, Outcome reason) {
   if (table::state_of(lease).generation == id.generation) lease.discard_reason.replace(none, reason);
 }
 
-inline void Leases::vacate(Lease& lease, Outcome outcome, Millis now, bool stack_skipped) {
-  Route& route = route_of(lease);
-  route.occupancy.subtract(table::kOneLeased);
-  pool_of(route).leased.subtract(1);
-  const uint32_t held = clamp_ms(now - lease.since_ms.get());
-  add_ms(route, Count::hold_ms, held);
-  if (stack_skipped && outcome == Outcome::reused && held <= kBucketBounds.front()) {
-    route.quick_reuses.add(1);
-    return;
-  }
-  route.counts[outcome].add(1);
-  add_to_histogram(route.holds, held);
-  if (stack_skipped) route.stacks_skipped.add(1);
+inline void Leases::vacate(const Lease& lease, Outcome outcome, Millis now, bool stack_skipped) {
+  counts_of(lease).end_hold(outcome, clamp_ms(now - lease.since_ms.get()), stack_skipped);
 }
 
 Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
@@ -321,7 +250,7 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   const Millis now = now_ms();
   vacate(lease, outcome, now, !before.has(LeaseState::kHasStack));
   const bool answered = before.phase == Phase::responded;
-  if (!reusable && answered) count_discard_status(route, before.status);
+  if (!reusable && answered) counts_of(lease).discard_status(before.status);
   if (outcome == Outcome::stale) route.shortest_stale_idle_ms.lower_nonzero(lease.was_idle_ms.get());
 
   const uint32_t response_ms = answered ? lease.step_ms.get() : kLongestReceiptResponseMs;
@@ -377,7 +306,7 @@ bool Leases::prove_leaked(LeaseId id) {
 }
 
 bool Leases::orphan(LeaseId id, Activity activity) {
-  Lease& lease = table_.leases[id.slot];
+  const Lease& lease = table_.leases[id.slot];
   const bool in_use = activity == Activity::reading || activity == Activity::writing;
   bool stays = false;
   LeaseState before{};
@@ -389,7 +318,7 @@ bool Leases::orphan(LeaseId id, Activity activity) {
     return true;
   };
   // Once it is flagged, a late release may free the slot for reuse, so work on a copy.
-  Lease copy = lease;
+  const Lease copy = lease;
   if (!update(id, before, detach)) return stays;
   vacate(copy, Outcome::pool_closed, now_ms());
   if (!stays) free_slot(id.slot);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "shim/recorder/route_counts.h"
 #include "shim/recorder/stack_budget.h"
 #include "shim/recorder/system.h"
 
@@ -78,12 +79,12 @@ class Leases {
   bool finish(LeaseId id, table::LeaseState& before);
   bool wants_stack(table::Lease& lease, table::LeaseState state, StackNeed need);
   void set_timeout(table::Lease& lease, Timeout which, uint32_t timeout_ms);
-  void vacate(table::Lease& lease, Outcome outcome, Millis now, bool stack_skipped = false);
+  void vacate(const table::Lease& lease, Outcome outcome, Millis now, bool stack_skipped = false);
   uint32_t claim_slot();
   void free_slot(uint32_t slot);
 
   table::Route& route_of(const table::Lease& lease) { return table_.routes[lease.route.get()]; }
-  table::Pool& pool_of(const table::Route& route) { return table_.pools[route.pool.get()]; }
+  RouteCounts counts_of(const table::Lease& lease) { return {table_, lease.route.get()}; }
 
   table::Table& table_;
   StackBudget& budget_;

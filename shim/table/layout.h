@@ -54,7 +54,9 @@ enum class PoolState : uint8_t { open, closed, gone };
 
 // A pool that is gone leaves its record, counters and all, to the next pool made at the same stack.
 struct alignas(64) Pool {
-  Cell<uint32_t> leased;
+  // Many pools have one route, and this way its leases need no second count.
+  Cell<RouteId> first_route;
+  Cell<uint32_t> leased_on_later_routes;
   Cell<uint32_t> limit;  // 0: none, or unknown
   Cell<TextId> client;
   Cell<StackId> made_at;

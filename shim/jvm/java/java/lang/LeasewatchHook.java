@@ -1,11 +1,13 @@
 package java.lang;
 
+import jdk.internal.vm.annotation.Stable;
+
 /**
  * What woven code calls. It lives in java.lang because every class loader delegates that package, and it lets nothing
  * be thrown into the service.
  */
 public abstract class LeasewatchHook {
-  private static final LeasewatchHook[] HOOKS = new LeasewatchHook[256];
+  @Stable private static final LeasewatchHook[] HOOKS = new LeasewatchHook[256];
   private static int registered;
 
   /** A plain field, because after a stack overflow there may be no room for a call. */

@@ -24,6 +24,7 @@ abstract class ApacheClient extends Client {
   private static final FieldPath PENDING = new FieldPath("leasingRequests|pendingRequests|pending");
   private static final FieldPath PENDING_ROUTE = new FieldPath("val$route|route");
   private static final FieldPath PENDING_ENDED = new FieldPath("future.completed");
+  private static final FieldPath CONNECTION = new FieldPath("conn");
   private static final FieldPath REQUESTS = new FieldPath("connMetrics.requestCount");
   private static final FieldPath RESPONSES = new FieldPath("connMetrics.responseCount");
   private static final FieldPath CREATED = new FieldPath("created");
@@ -43,7 +44,9 @@ abstract class ApacheClient extends Client {
     this.defaultPoolLimit = defaultPoolLimit;
   }
 
-  abstract Object connectionOf(Object entry) throws Exception;
+  Object connectionOf(Object entry) throws Exception {
+    return CONNECTION.get(entry);
+  }
 
   @Override
   protected String routeName(Object route) throws Exception {

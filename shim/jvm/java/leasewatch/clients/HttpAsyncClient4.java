@@ -15,7 +15,6 @@ import leasewatch.weave.Recipe;
 /** Apache HttpAsyncClient 4.1. Its pool connects before it grants, so a wait includes the connect. */
 final class HttpAsyncClient4 extends ReactorClient {
   private static final String MANAGER = "/impl/nio/conn/PoolingNHttpClientConnectionManager";
-  private static final FieldPath CONNECTION = new FieldPath("conn");
   private static final FieldPath HANDLER_ENTRY = new FieldPath("managedConnRef.value.poolEntry");
   private static final FieldPath OUTER_SESSION = new FieldPath("session");
 
@@ -57,11 +56,6 @@ final class HttpAsyncClient4 extends ReactorClient {
   }
 
   @Override
-  Object connectionOf(Object entry) throws Exception {
-    return CONNECTION.get(entry);
-  }
-
-  @Override
   Object tlsSessionOf(Object connection) throws Exception {
     return OUTER_SESSION.get(connection);
   }
@@ -91,13 +85,13 @@ final class HttpAsyncClient4 extends ReactorClient {
   }
 
   /** The client applies the request's timeout while it makes the request. */
-  private static final class Send extends LeasewatchHook {
+  private final class Send extends LeasewatchHook {
     @Override
     protected void onReturn(Object state, Object handler, Object request) throws Exception {
       Object entry = HANDLER_ENTRY.get(handler);
       Lease lease = Lease.on(entry);
       if (lease == null) return;
-      int timeout = SOCKET_TIMEOUT.getInt(sessionOf(CONNECTION.get(entry)), -1);
+      int timeout = SOCKET_TIMEOUT.getInt(sessionOf(connectionOf(entry)), -1);
       lease.sending(timeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(timeout));
     }
   }

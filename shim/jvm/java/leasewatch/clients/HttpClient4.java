@@ -17,7 +17,6 @@ class HttpClient4 extends ApacheClient {
   private static final FieldPath FUTURE_ROUTE = new FieldPath("val$route");
   private static final FieldPath ENTRY = new FieldPath("poolEntry");
   private static final FieldPath PROXIED_ENTRY = new FieldPath("h.poolEntry");
-  private static final FieldPath CONNECTION = new FieldPath("conn");
   private static final FieldPath HOLDER_HANDLE = new FieldPath("managedConn");
   private static final FieldPath SOCKET = new FieldPath("socketHolder.value");
   private static final FieldPath OLDER_SOCKET = new FieldPath("socket");
@@ -60,11 +59,6 @@ class HttpClient4 extends ApacheClient {
   @Override
   protected String version(Class<?> manager) {
     return property(manager, MANAGER, "/client/version.properties", "info.release");
-  }
-
-  @Override
-  Object connectionOf(Object entry) throws Exception {
-    return CONNECTION.get(entry);
   }
 
   @Override

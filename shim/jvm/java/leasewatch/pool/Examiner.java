@@ -58,15 +58,19 @@ public final class Examiner implements Runnable {
       int request = observe(lease);
       if (request == Recorder.FORGET) {
         lease.forget();
-      } else if (request == Recorder.DESCRIBE && (namingLeft > 0 || lease.settled)) {
+      } else if (request == Recorder.DESCRIBE && namingLeft > 0) {
         long began = System.nanoTime();
-        Recorder.describe(lease.id, Stacks.store(lease.trace), Stacks.utf8(lease.threadName));
-        // A trace holds its classes, and would keep an undeployed application alive.
-        lease.trace = null;
+        describe(lease);
         namingLeft -= System.nanoTime() - began;
         firstSlot = slot;
       }
     }
+  }
+
+  private static void describe(Lease lease) {
+    Recorder.describe(lease.id, Stacks.store(lease.trace), Stacks.utf8(lease.threadName));
+    // A trace holds its classes, and would keep an undeployed application alive.
+    lease.trace = null;
   }
 
   private static int observe(Lease lease) throws Exception {
@@ -93,6 +97,8 @@ public final class Examiner implements Runnable {
 
   /** Nothing can return this lease any more. It is a leak if the pool agrees that it is out. */
   private static void settle(Lease lease, Object entry) throws Exception {
+    // First, or a reader could see the leak and be told that it has no stack.
+    if (lease.trace != null) describe(lease);
     Pool pool = lease.route.pool;
     if (!pool.closed && pool.get() == null) {
       // The whole client was dropped, which the recorder learns as an orphaned lease.

@@ -68,6 +68,7 @@ public final class Recorder {
   static native long socketCookie(int fd);
   /** An instance field of the class or its parents, made accessible; or null. Reflection would load other classes. */
   static native Field findField(Class<?> type, byte[] name);
+  static native int javaVersion();
   static native void collectGarbage();
   static native void finish();
 }

@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 final class Samples {
   private static final AtomicReferenceArray<Samples> WAITING = new AtomicReferenceArray<>(32);
   private static final AtomicInteger OFFERED = new AtomicInteger();
+  private static volatile boolean anyWaiting;
 
   private final int route;
   private final long receipt;
@@ -19,12 +20,15 @@ final class Samples {
   }
 
   static void offer(int route, long receipt, Throwable trace) {
-    if (trace != null)
-      WAITING.set(OFFERED.getAndIncrement() & WAITING.length() - 1, new Samples(route, receipt, trace));
+    if (trace == null) return;
+    WAITING.set(OFFERED.getAndIncrement() & WAITING.length() - 1, new Samples(route, receipt, trace));
+    anyWaiting = true;
   }
 
   /** Those that do not fit before the deadline are dropped. */
   static void record(long deadlineNs) {
+    if (!anyWaiting) return;
+    anyWaiting = false;
     for (int i = 0; i < WAITING.length(); i++) {
       Samples sample = WAITING.get(i) == null ? null : WAITING.getAndSet(i, null);
       if (sample == null || System.nanoTime() - deadlineNs > 0) continue;

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+
+#include "shim/table/layout.h"
+
+namespace leasewatch::shim {
+
+// What each step of a lease adds to its route's counters. A locked instruction is most of a step's cost, so the usual
+// steps take as few as they can.
+class RouteCounts {
+ public:
+  RouteCounts(table::Table& table, table::RouteId id) : table_(table), id_(id), route_(table.routes[id]) {}
+
+  // True if the caller finds no free slot.
+  bool start_wait(uint32_t pool_demand) {
+    const auto occupancy = std::bit_cast<table::Occupancy>(route_.occupancy.add(table::kOneWaiting));
+    const uint32_t demand = occupancy.leased + occupancy.waiting;
+    route_.peak_demand.raise(demand);
+    const uint32_t limit = route_.limit.get();
+    const uint32_t pool_limit = pool().limit.get();
+    const bool total_full = pool_limit != 0 && (leased_from_pool() >= pool_limit || pool_demand > pool_limit);
+    const bool queued = total_full || (limit != 0 && demand > limit);
+    if (queued) route_.counts[Count::queued].add(1);
+    // Waiters that are yet to be granted fill the route too.
+    const uint32_t taken = pool_demand != 0 ? std::min(demand - 1, pool_limit) : occupancy.leased;
+    if (total_full && (limit == 0 || taken < limit)) route_.counts[Count::queued_on_total].add(1);
+    return queued;
+  }
+
+  void give_up(uint32_t waited_ms, bool queued, bool timed_out) {
+    route_.occupancy.subtract(table::kOneWaiting);
+    add_to_histogram(route_.waits, waited_ms);
+    add_waited(waited_ms, queued);
+    if (timed_out) route_.counts[Count::wait_timeouts].add(1);
+  }
+
+  void grant(uint32_t waited_ms, bool queued) {
+    const auto occupancy = route_.occupancy.add(table::kOneLeased - table::kOneWaiting);
+    route_.peak_leased.raise(std::bit_cast<table::Occupancy>(occupancy).leased);
+    if (pool().first_route.get() != id_) pool().leased_on_later_routes.add(1);
+    if (waited_ms <= kBucketBounds.front()) {
+      route_.quick_grants.add(1);
+    } else {
+      add_to_histogram(route_.waits, waited_ms);
+      route_.counts[Count::grants].add(1);
+    }
+    add_waited(waited_ms, queued);
+  }
+
+  void response(uint32_t response_ms) {
+    route_.counts[Count::responses].add(1);
+    add_ms(Count::response_ms, response_ms);
+    const uint32_t slow_after = route_.slow_after_ms.get();
+    if (slow_after != 0 && response_ms >= slow_after) route_.counts[Count::slow_responses].add(1);
+  }
+
+  void end_hold(Outcome outcome, uint32_t held_ms, bool stack_skipped) {
+    route_.occupancy.subtract(table::kOneLeased);
+    if (pool().first_route.get() != id_) pool().leased_on_later_routes.subtract(1);
+    add_ms(Count::hold_ms, held_ms);
+    if (stack_skipped && outcome == Outcome::reused && held_ms <= kBucketBounds.front()) {
+      route_.quick_reuses.add(1);
+      return;
+    }
+    route_.counts[outcome].add(1);
+    add_to_histogram(route_.holds, held_ms);
+    if (stack_skipped) route_.stacks_skipped.add(1);
+  }
+
+  void discard_status(uint32_t status) {
+    for (table::StatusCount& entry : route_.discard_statuses) {
+      uint32_t seen = 0;
+      if (entry.status.replace(seen, status) || seen == status) {
+        entry.count.add(1);
+        return;
+      }
+    }
+  }
+
+ private:
+  table::Pool& pool() { return table_.pools[route_.pool.get()]; }
+
+  uint32_t leased_from_pool() {
+    return table::occupancy_of(table_.routes[pool().first_route.get()]).leased + pool().leased_on_later_routes.get();
+  }
+
+  void add_ms(Count total, uint32_t ms) {
+    if (ms != 0) route_.counts[total].add(ms);
+  }
+
+  void add_waited(uint32_t ms, bool queued) {
+    add_ms(Count::wait_ms, ms);
+    if (queued) add_ms(Count::queued_ms, ms);
+  }
+
+  static void add_to_histogram(std::array<table::Cell<uint64_t>, kBuckets>& buckets, uint32_t ms) {
+    size_t bucket = 0;
+    while (bucket < kBucketBounds.size() && ms > kBucketBounds[bucket]) ++bucket;
+    buckets[bucket].add(1);
+  }
+
+  table::Table& table_;
+  const table::RouteId id_;
+  table::Route& route_;
+};
+
+}  // namespace leasewatch::shim
