@@ -62,6 +62,14 @@ def test_second_connection_inside_a_transaction_is_nested(stage):
     run.finish(["nested_lease"])
 
 
+def test_pool_per_query_is_one_finding_and_one_series(stage):
+    run = stage.run("PoolPerQuery")
+    run.checkpoint()
+    stage.assert_site(run.await_finding("pool_per_request", lambda finding: finding["count"] == 60))
+    assert [sample.value for sample in run.samples() if sample.name == "leasewatch_leases_total"] == [60]
+    run.finish(["pool_per_request"])
+
+
 def test_evicted_connections_are_discards_and_a_closed_pool_is_named(stage):
     run = stage.run("Retired")
     run.checkpoint()

@@ -91,6 +91,46 @@ def test_kind_is_found_at_its_line(family, main, kind, count, options):
     run.finish([kind])
 
 
+@on("5-async", "4-async")
+def test_async_client_per_call_is_named(family):
+    run = family.run("ClientPerUpload", download=True)
+    run.checkpoint()
+    finding_of(family, run, "pool_per_request", lambda finding: finding["count"] == 60)
+    run.finish(["pool_per_request"])
+
+
+@on("5-async", "4-async")
+def test_async_connections_that_fail_on_reuse_are_stale(family):
+    run = family.run("DroppedOnReuse")
+    run.checkpoint()
+    finding_of(family, run, "stale_connections", lambda finding: finding["count"] == 3)
+    run.finish(["stale_connections"])
+
+
+@on("5", "5.0 4.2 4-async")
+def test_slot_that_was_never_handed_out_is_lost_by_the_library(family):
+    run = family.run("BehindTheManager")
+    run.checkpoint()
+    finding_of(family, run, "lost_by_library", lambda finding: finding["count"] == 1)
+    assert_counts_agree(run, run, ["leased"])
+    run.finish(["lost_by_library"])
+
+
+@on("5-async", "4-async")
+def test_attach_to_an_async_pool_finds_its_holders_and_lets_them_go(family):
+    service = family.stack.enter_context(Conversation(family.command("SteadyTraffic", query="hold=head")))
+    service.checkpoint()
+    service.resume()
+    service.checkpoint()
+    eventually(lambda: service.stats()["leased"] == 4)
+    assert leasewatch("attach", service.pid).returncode == 0
+    agent = family.agent(service)
+    agent.await_route(lambda route: (route["leased"], route["limit"]) == (4, 4) and route["waiting"] > 0)
+    family.upstream.release()
+    agent.await_route(lambda route: (route["leased"], route["waiting"], route["leaked"]) == (0, 0, 0))
+    assert agent.report()["dropped"]["hook_faults"] == 0
+
+
 @on("5", "5.0")
 def test_error_that_closes_the_pool_is_named(family):
     run = family.run("ErrorInRequest")

@@ -24,6 +24,6 @@ public final class ClientPerUpload {
     Config config = new Config();
     config.tls = tls;
     Http http = shared != null ? shared : Family.open(config, stage); // site
-    http.post(stage.url(""), out -> out.write(1)).consume();
+    (stage.is("download") ? http.get(stage.url("")) : http.post(stage.url(""), out -> out.write(1))).consume();
   }
 }
