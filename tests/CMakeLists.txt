@@ -9,6 +9,7 @@ target_link_libraries(unit_tests PRIVATE agent_core shim_recorder GTest::gmock G
 target_compile_options(unit_tests PRIVATE -O1)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
+add_subdirectory(programs/faults)
 add_subdirectory(programs/native)
 add_subdirectory(programs/portable)
 add_subdirectory(bench/native)

@@ -1,0 +1,5 @@
+find_package(CURL REQUIRED)
+add_executable(faults faults.cpp)
+target_link_libraries(faults PRIVATE CURL::libcurl leasewatch::api Threads::Threads)
+target_compile_options(faults PRIVATE -O0 -g)
+set_target_properties(faults PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
