@@ -12,8 +12,7 @@
 #include <random>
 #include <thread>
 
-#include "agent/tables/found_table.h"
-#include "agent/util/error.h"
+#include "agent/util/proc.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
@@ -73,7 +72,7 @@ bool sees_same_file(const JvmTarget& jvm, const std::string& path, const struct 
   struct stat theirs{};
   const Fd file = open_in_root(jvm, path, O_PATH);
   return file && fstat(file.get(), &theirs) == 0 && theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino &&
-         open_in_root(jvm, path, O_RDONLY | O_NONBLOCK);
+         open_pinned(file);
 }
 
 // Empty unless the JVM itself is listening.
@@ -83,7 +82,7 @@ Fd connect_to_listener(const JvmTarget& jvm) {
   setsockopt(channel.get(), SOL_SOCKET, SO_RCVTIMEO, &kLongestLoad, sizeof kLongestLoad);
   setsockopt(channel.get(), SOL_SOCKET, SO_SNDTIMEO, &kLongestLoad, sizeof kLongestLoad);
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}", place.get());
+  path_of(place).copy(address.sun_path, sizeof address.sun_path - 1);
   ucred peer{};
   socklen_t length = sizeof peer;
   const bool connected = place && connect(channel.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 &&
@@ -118,7 +117,8 @@ void check_reply(const JvmTarget& jvm, std::string reply) {
 void load_agent(const JvmTarget& jvm, const std::string& library, std::string_view options) {
   struct stat original{};
   const std::optional<std::string> contents = read_file(library, kLargestLibrary);
-  if (!contents || stat(library.c_str(), &original) != 0) throw system_error("cannot read the shim at " + library);
+  if (!contents || stat(library.c_str(), &original) != 0)
+    throw system_error("cannot read the shim at " + printable(library));
 
   const AsTargetUser as_target(jvm);
   std::optional<TemporaryFile> copy;

@@ -8,51 +8,33 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
-#include <sstream>
 
 #include "agent/attach/perf_data.h"
-#include "agent/tables/found_table.h"
-#include "agent/util/error.h"
+#include "agent/symbols/process_files.h"
+#include "agent/util/proc.h"
 
 namespace leasewatch {
 namespace {
 
-constexpr size_t kLargestProcFile = size_t{64} << 20;
 constexpr size_t kLargestPerfData = size_t{4} << 20;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-std::string read_proc(int pid, const char* name) {
-  std::optional<std::string> text = read_file(fmt::format("/proc/{}/{}", pid, name), kLargestProcFile);
-  if (!text)
-    throw Error(fmt::format("cannot read process {}: {}; run as its user, or as root", pid, std::strerror(errno)));
-  return std::move(*text);
-}
-
 void read_status(JvmTarget& jvm) {
-  std::istringstream lines(read_proc(jvm.pid, "status"));
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::string name;
-    uint64_t number = 0;
-    char state = 0;
-    fields >> name;
-    if (name == "Uid:") fields >> number >> jvm.uid;
-    if (name == "Gid:") fields >> number >> jvm.gid;
-    if (name == "State:" && fields >> state) jvm.stopped = state == 'T' || state == 't';
-    if (name == "SigCgt:" && fields >> std::hex >> number) jvm.catches_sigquit = (number >> (SIGQUIT - 1) & 1) != 0;
-    while (name == "NSpid:" && fields >> number) jvm.own_pid = static_cast<int>(number);
-  }
+  const std::string status = require_proc(jvm.pid, "status");
+  // The second id is the effective one.
+  jvm.uid = static_cast<uid_t>(status_numbers(status, "Uid").at(1));
+  jvm.gid = static_cast<gid_t>(status_numbers(status, "Gid").at(1));
+  jvm.stopped = contains(status, "\nState:\tT") || contains(status, "\nState:\tt");
+  jvm.catches_sigquit = (status_numbers(status, "SigCgt", 16).at(0) >> (SIGQUIT - 1) & 1) != 0;
+  if (const auto ids = status_numbers(status, "NSpid"); !ids.empty()) jvm.own_pid = static_cast<int>(ids.back());
 }
 
 std::string read_options(int pid) {
-  std::string options = read_proc(pid, "cmdline");
-  std::istringstream environment(read_proc(pid, "environ"));
-  for (std::string variable; std::getline(environment, variable, '\0');) {
-    for (const std::string_view name : {"JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_OPTIONS="}) {
-      if (variable.starts_with(name)) options += ' ' + variable.substr(name.size());
-    }
-  }
+  std::string options = require_proc(pid, "cmdline");
+  const std::string environment = require_proc(pid, "environ");
+  for (const std::string_view name : {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"})
+    options += ' ' + variable_in(environment, name);
   std::ranges::replace(options, '\0', ' ');
   return options;
 }
@@ -61,15 +43,18 @@ std::string read_options(int pid) {
 std::optional<bool> says_attach_is_enabled(const JvmTarget& jvm) {
   namespace fs = std::filesystem;
   const Fd temporary = open_in_root(jvm, "/tmp", O_PATH | O_DIRECTORY);
+  const std::string maps = require_proc(jvm.pid, "maps");
+  const std::optional<Credentials> who = credentials_of(jvm.pid);
+  if (!who) return std::nullopt;
   std::error_code error;
-  for (fs::directory_iterator entry(fmt::format("/proc/self/fd/{}", temporary.get()), error);
-       entry != fs::directory_iterator(); entry.increment(error)) {
+  for (fs::directory_iterator entry(path_of(temporary), error); entry != fs::directory_iterator();
+       entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (!name.starts_with("hsperfdata_")) continue;
     const std::string path = fmt::format("/tmp/{}/{}", name, jvm.own_pid);
     // Only a file that the process has mapped is its own, and not one left by an earlier process with its pid.
-    if (!contains(read_proc(jvm.pid, "maps"), path + '\n')) continue;
-    const Fd file = open_in_root(jvm, path, O_RDONLY | O_NONBLOCK);
+    if (!contains(maps, path + '\n')) continue;
+    const Fd file = open_as(*who, jvm.root, path);
     const std::string capabilities =
         perf_string(read_all(file.get(), kLargestPerfData).value_or(""), "sun.rt.jvmCapabilities");
     if (!capabilities.empty()) return capabilities.front() == '1';
@@ -79,17 +64,15 @@ std::optional<bool> says_attach_is_enabled(const JvmTarget& jvm) {
 
 }  // namespace
 
-Fd open_in_root(const JvmTarget& jvm, const std::string& path, int flags, mode_t mode) {
-  open_how how{.flags = static_cast<uint64_t>(flags | O_CLOEXEC),
-               .mode = mode,
-               .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+Fd open_in_root(const JvmTarget& jvm, const std::string& path, int flags) {
+  open_how how{.flags = static_cast<uint64_t>(flags | O_CLOEXEC), .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
   return Fd(static_cast<int>(syscall(SYS_openat2, jvm.root.get(), path.c_str(), &how, sizeof how)));
 }
 
 JvmTarget inspect_jvm(int pid) {
   JvmTarget jvm{.pid = pid, .own_pid = pid, .pidfd = open_pidfd(pid)};
   if (!jvm.pidfd) throw system_error(fmt::format("cannot attach to process {}", pid));
-  const std::string maps = read_proc(pid, "maps");
+  const std::string maps = require_proc(pid, "maps");
   if (!contains(maps, "/libjvm.so"))
     throw Error(fmt::format("process {} is not a JVM; restart it with LD_PRELOAD to watch it", pid));
   if (contains(maps, "/libj9vm"))
@@ -97,7 +80,7 @@ JvmTarget inspect_jvm(int pid) {
   jvm.musl = contains(maps, "/ld-musl-");
   jvm.has_shim = contains(maps, "/libleasewatch");
   jvm.options = read_options(pid);
-  jvm.root = Fd(open(fmt::format("/proc/{}/root", pid).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  jvm.root = root_of(pid);
   read_status(jvm);
   if (!jvm.root || has_exited(jvm.pidfd)) throw Error(fmt::format("process {} has exited", pid));
   return jvm;

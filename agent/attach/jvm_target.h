@@ -28,6 +28,6 @@ JvmTarget inspect_jvm(int pid);
 void check_attachable(const JvmTarget& jvm);
 
 // Opens a path as the JVM would see it. No link leads out of its root.
-Fd open_in_root(const JvmTarget& jvm, const std::string& path, int flags, mode_t mode = 0);
+Fd open_in_root(const JvmTarget& jvm, const std::string& path, int flags);
 
 }  // namespace leasewatch

@@ -5,19 +5,17 @@
 #include <sys/utsname.h>
 
 #include <array>
-#include <sstream>
 
 #include "agent/attach/jvm_target.h"
 #include "agent/commands/report_source.h"
 #include "agent/commands/shim_path.h"
 #include "agent/tables/pod_labels.h"
-#include "agent/util/error.h"
+#include "agent/util/proc.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
 namespace {
 
-constexpr size_t kLargestProcFile = size_t{64} << 20;
 constexpr ino_t kHostPidNamespace = 0xEFFFFFFC;  // PROC_PID_INIT_INO
 
 // What fails leaves leases unseen. What is off leaves only part of the picture.
@@ -88,25 +86,12 @@ void check_machine(Checkup& checkup, const DoctorOptions& options) {
   });
 }
 
-std::string proc_file(int pid, const char* name) {
-  std::optional<std::string> text = read_file(fmt::format("/proc/{}/{}", pid, name), kLargestProcFile);
-  if (!text) throw system_error(fmt::format("cannot read /proc/{}/{}", pid, name));
-  return std::move(*text);
-}
-
-std::string variable_of(int pid, const std::string& name) {
-  std::istringstream environment(proc_file(pid, "environ"));
-  for (std::string entry; std::getline(environment, entry, '\0');) {
-    if (entry.starts_with(name + '=')) return entry.substr(name.size() + 1);
-  }
-  return {};
-}
-
 std::string check_loaded(int pid) {
-  const std::string maps = proc_file(pid, "maps");
+  const std::string maps = require_proc(pid, "maps");
+  const std::string environment = require_proc(pid, "environ");
   const auto has = [&](std::string_view name) { return maps.find(name) != std::string::npos; };
   if (has("/libleasewatch")) {
-    const std::string disable = variable_of(pid, "LEASEWATCH_DISABLE");
+    const std::string disable = variable_in(environment, "LEASEWATCH_DISABLE");
     if (!disable.empty() && disable != "0") throw Error("LEASEWATCH_DISABLE turns the shim off; restart without it");
     return "the process has the shim";
   }
@@ -116,7 +101,7 @@ std::string check_loaded(int pid) {
   }
   if (!has("/ld-")) throw Error("the process has no dynamic loader, so nothing can be preloaded into it");
   const std::string shim = has("/ld-musl-") ? "libleasewatch-musl.so" : "libleasewatch.so";
-  if (variable_of(pid, "LD_PRELOAD").find("libleasewatch") == std::string::npos)
+  if (variable_in(environment, "LD_PRELOAD").find("libleasewatch") == std::string::npos)
     throw Error(fmt::format("the process has no shim; restart it with the path of {} in LD_PRELOAD", shim));
   throw Error(
       fmt::format("LD_PRELOAD names the shim, but it is not loaded; the path must lead to {} in the process's "
@@ -139,7 +124,7 @@ void check_process(Checkup& checkup, int pid, const std::string& container_logs)
   if (!report.routes.empty()) {
     checkup.say(kOk, "leases",
                 fmt::format("{} on {}", counted(leases, "lease"), counted(report.routes.size(), "route")));
-  } else {
+  } else if (report.unseen.empty()) {
     checkup.say(kOff, "leases", "none so far; a pool shows at its first use, if its client is supported");
   }
   for (const Unseen& unseen : report.unseen) checkup.say(kFails, "unseen", unseen.client + ": " + unseen.reason);

@@ -13,6 +13,7 @@
 #include "agent/tables/handoff.h"
 #include "agent/util/error.h"
 #include "agent/util/limits.h"
+#include "agent/util/proc.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
@@ -62,7 +63,7 @@ class ReportFile {
 std::string preloadable(const std::string& path, Fd& kept) {
   if (path.find_first_of(" :") == std::string::npos) return path;
   kept = Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return fmt::format("/proc/{}/fd/{}", getpid(), kept.get());
+  return proc_path(getpid(), fmt::format("fd/{}", kept.get()));
 }
 
 pid_t spawn(RunOptions& options, const std::string& shim, const Handoff& handoff, const sigset_t& mask) {

@@ -71,8 +71,8 @@ void IncidentStore::prepare() const {
   std::error_code error;
   fs::create_directories(directory_, error);
   if (error || access(directory_.c_str(), W_OK | X_OK) != 0) {
-    throw system_error(fmt::format("cannot write to the state directory {}", directory_.string()), kExitUsage,
-                       error ? error.value() : errno);
+    throw system_error(fmt::format("cannot write to the state directory {}", printable(directory_.string())),
+                       kExitUsage, error ? error.value() : errno);
   }
 }
 
@@ -84,7 +84,7 @@ std::vector<std::string> IncidentStore::names() const {
     if (path.extension() == ".json" && is_incident_name(path.stem().string())) names.push_back(path.stem());
   }
   if (error)
-    throw system_error(fmt::format("cannot read the state directory {}", directory_.string()), kExitFailure,
+    throw system_error(fmt::format("cannot read the state directory {}", printable(directory_.string())), kExitFailure,
                        error.value());
   std::ranges::sort(names, std::greater{});
   return names;
@@ -113,7 +113,8 @@ std::string IncidentStore::save(Report report) const {
       rename(draft.c_str(), path_of(name).c_str()) != 0) {
     const int number = errno;
     unlink(draft.c_str());
-    throw system_error(fmt::format("cannot save an incident in {}", directory_.string()), kExitFailure, number);
+    throw system_error(fmt::format("cannot save an incident in {}", printable(directory_.string())), kExitFailure,
+                       number);
   }
   make_room();
   return name;
@@ -127,11 +128,11 @@ Report IncidentStore::load(const std::string& name) const {
 
 Report load_report(const fs::path& file) {
   const std::optional<std::string> text = read_file(file, kLargestReport);
-  if (!text) throw system_error("cannot read " + file.string());
+  if (!text) throw system_error("cannot read " + printable(file.string()));
   try {
     return report_from_json(*text);
   } catch (const Error& error) {
-    throw Error(fmt::format("{} is not a report: {}", file.string(), error.what()));
+    throw Error(fmt::format("{} is not a report: {}", printable(file.string()), error.what()));
   }
 }
 

@@ -1,11 +1,10 @@
 #include "agent/monitor/monitor.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <ctime>
 
 #include "agent/render/metrics.h"
+#include "agent/tables/table_search.h"
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
 #include "agent/util/text.h"
@@ -14,9 +13,8 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kKeepEndedMs = 600'000;
-// A table that takes this long to read, as only a forged one should, gets a tenth of the agent's time.
-constexpr Millis kCostlyMs = 100;
-constexpr Millis kRestPerCost = 10;
+// Debug information is slow to load, so it is kept for the next read. But a server may fork hundreds of workers.
+constexpr size_t kMostWithOpenModules = 4;
 
 template <class Action>
 Millis cpu_ms_of(Action action) {
@@ -26,9 +24,13 @@ Millis cpu_ms_of(Action action) {
 }
 
 std::string program_name(int pid) {
-  std::string name = read_file(fmt::format("/proc/{}/comm", pid), 64).value_or("unknown");
-  if (name.ends_with('\n')) name.pop_back();
-  return printable(name);
+  const std::string name = read_proc(pid, "comm");
+  return name.empty() ? "unknown" : printable(name.substr(0, name.size() - 1));
+}
+
+void list_as_unseen(Process& process, std::string reason) {
+  process.service = program_name(process.pid);
+  process.unseen = {{"every pool", std::move(reason)}};
 }
 
 }  // namespace
@@ -45,11 +47,21 @@ Monitor::Monitor(MonitorOptions options) : options_(std::move(options)), series_
 
 void Monitor::watch(std::vector<FoundTable> tables) {
   for (FoundTable& found : tables) {
+    const ino_t inode = inode_of(found);
+    // A child has its parent's descriptors from vfork to exec.
+    if (inode != 0 && std::ranges::any_of(live_, [&](const auto& other) { return other->inode == inode; })) continue;
+    // A shim that was refused a table has got one, and the table itself says what was missed.
+    std::erase_if(live_, [&](const auto& other) {
+      return other->found.pid == found.pid && other->inode == 0 && !has_exited(other->found.pidfd);
+    });
     Process identity{.key = next_key_++, .pid = found.pid, .labels = std::move(found.labels)};
+    // Now, while even a short-lived process still has its name.
+    if (!found.file) list_as_unseen(identity, found.why_no_file);
     live_.push_back(
         std::make_unique<Watched>(Watched{.found = std::move(found),
                                           .process = std::move(identity),
-                                          .tracker = Tracker(options_.supervising ? INT64_MAX : kKeepEndedMs)}));
+                                          .tracker = Tracker(options_.supervising ? INT64_MAX : kKeepEndedMs),
+                                          .inode = inode}));
   }
 }
 
@@ -59,25 +71,29 @@ void Monitor::discover(Discovery& discovery) {
   watch(discovery.search(steady_now(), known));
 }
 
+void Monitor::open(Watched& watched) const {
+  try {
+    watched.table = map_table(watched.found.file.get());
+    // The shim may yet give that file up and make another, so the process is left to be found again.
+    if (!watched.table) {
+      watched.process.exited = true;
+      return;
+    }
+    watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages,
+                                                   ProcessFiles(watched.found, options_.supervising));
+    watched.exec.emplace(watched.found, steady_now());
+    if (tracer_) tracer_->watch(watched.found.pidfd);
+  } catch (const Error& error) {
+    list_as_unseen(watched.process, error.what());
+  }
+  watched.found.file = {};
+}
+
 void Monitor::read(Watched& watched, For purpose) const {
   Process& process = watched.process;
-  if (watched.found.file || watched.found.error != 0) {
-    try {
-      if (const int error = std::exchange(watched.found.error, 0); error != 0) {
-        throw system_error("the shim could not create its table", kExitFailure, error);
-      }
-      watched.table = map_table(watched.found.file.get());
-      if (!watched.table) return;
-      watched.reader = std::make_unique<TableReader>(*watched.table, options_.skip_packages,
-                                                     ProcessFiles(watched.found, options_.supervising));
-      watched.exec.emplace(watched.found);
-      if (tracer_) tracer_->watch(watched.found.pidfd);
-    } catch (const Error& error) {
-      process.service = program_name(process.pid);
-      process.unseen = {{"every pool", error.what()}};
-    }
-    watched.found.file = {};
-  }
+  if (watched.found.file) open(watched);
+  // It has got a table or runs another program, and the next search will say which.
+  if (watched.found.notice != 0 && notice_of(process.pid) != watched.found.notice) process.exited = true;
   if (!watched.reader) return;
   using Histories = TableReader::Histories;
   Process fresh = watched.reader->read(purpose == For::report ? Histories::all : Histories::troubled);
@@ -115,21 +131,23 @@ void Monitor::refresh(For purpose) {
   std::vector<Watched*> due;
   for (const auto& watched : live_) {
     watched->process.exited = has_exited(watched->found.pidfd);
-    if (watched->process.exited || now >= watched->due_ms) due.push_back(watched.get());
+    if (watched->process.exited || watched->pace.is_due(now)) due.push_back(watched.get());
   }
   const std::vector<socket_event> events = tracer_ ? tracer_->take_events() : std::vector<socket_event>{};
+  size_t with_open_modules = 0;
   for (Watched* watched : due) {
     watched->cost_ms = cpu_ms_of([&] {
       read(*watched, purpose);
       if (tracer_) ledger_.learn(watched->process, now);
     });
+    if (watched->reader && watched->reader->stacks().has_open_modules() && ++with_open_modules > kMostWithOpenModules)
+      watched->reader->stacks().close_modules();
   }
   ledger_.record(events);
   ledger_.expire(now);
 
   for (Watched* watched : due) {
-    watched->cost_ms += cpu_ms_of([&] { assess(*watched, purpose); });
-    if (watched->cost_ms > kCostlyMs) watched->due_ms = now + watched->cost_ms * kRestPerCost;
+    watched->pace.charge(now, watched->cost_ms + cpu_ms_of([&] { assess(*watched, purpose); }));
     if (watched->process.exited) retire(*watched);
   }
   for (auto& watched : live_) {

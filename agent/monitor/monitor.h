@@ -2,6 +2,7 @@
 
 #include "agent/diagnose/tracker.h"
 #include "agent/monitor/options.h"
+#include "agent/monitor/pace.h"
 #include "agent/render/series.h"
 #include "agent/sockets/ledger.h"
 #include "agent/sockets/tracer.h"
@@ -42,11 +43,13 @@ class Monitor {
     Process process;
     Tracker tracker;
     bool sockets_listed = false;
-    Millis cost_ms = 0;  // CPU time of its last read and diagnosis
-    Millis due_ms = 0;
+    Millis cost_ms = 0;  // CPU time of its last read
+    Pace pace;
+    ino_t inode = 0;
     std::optional<ExecWatch> exec;
   };
 
+  void open(Watched& watched) const;
   void read(Watched& watched, For purpose) const;
   void assess(Watched& watched, For purpose);
   void retire(Watched& watched);

@@ -5,8 +5,7 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include "agent/tables/found_table.h"
-#include "agent/util/error.h"
+#include "agent/util/proc.h"
 #include "sockets.skel.h"
 
 namespace leasewatch {
@@ -89,10 +88,14 @@ std::vector<socket_event> Tracer::take_events() {
 
 uint64_t Tracer::lost_events() const {
   // The kernel skips a program that an interrupt would enter a second time.
-  bpf_prog_info info{};
-  uint32_t length = sizeof info;
-  bpf_obj_get_info_by_fd(bpf_program__fd(programs_->progs.on_state_change), &info, &length);
-  return programs_->bss->lost_events + info.recursion_misses;
+  uint64_t lost = programs_->bss->lost_events;
+  for (const bpf_program* program : {programs_->progs.on_state_change, programs_->progs.on_retransmit}) {
+    bpf_prog_info info{};
+    uint32_t length = sizeof info;
+    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &length);
+    lost += info.recursion_misses;
+  }
+  return lost;
 }
 
 }  // namespace leasewatch

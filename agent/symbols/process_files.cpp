@@ -1,7 +1,6 @@
 #include "agent/symbols/process_files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <linux/capability.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
@@ -11,8 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <iterator>
-#include <sstream>
 
 namespace leasewatch {
 namespace {
@@ -21,8 +18,6 @@ constexpr off_t kLargestFile = off_t{1} << 30;
 // Their files can block for ever, or act when they are read.
 constexpr std::array<uint32_t, 5> kUnsafeFilesystems{PROC_SUPER_MAGIC, SYSFS_MAGIC, DEBUGFS_MAGIC, TRACEFS_MAGIC,
                                                      0x65735546 /* FUSE */};
-
-std::string path_of(const Fd& pinned) { return fmt::format("/proc/self/fd/{}", pinned.get()); }
 
 // `access` is R_OK or X_OK. An access list can deny what the mode seems to give, so only the owner gets past one.
 bool permits(const Credentials& who, const Fd& pinned, mode_t type, mode_t access) {
@@ -41,24 +36,18 @@ bool permits(const Credentials& who, const Fd& pinned, mode_t type, mode_t acces
 
 bool in_own_user_namespace(int pid) {
   std::error_code error;
-  return std::filesystem::equivalent(fmt::format("/proc/{}/ns/user", pid), "/proc/self/ns/user", error);
+  return std::filesystem::equivalent(proc_path(pid, "ns/user"), "/proc/self/ns/user", error);
 }
 
+}  // namespace
+
 std::optional<Credentials> credentials_of(int pid) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", pid), 1 << 20).value_or("");
-  const auto numbers = [&](std::string_view field, auto base) {
-    const size_t start = status.find(fmt::format("\n{}:", field));
-    if (start == std::string::npos) return std::vector<uint64_t>{};
-    const size_t first = start + field.size() + 2;
-    std::istringstream line(status.substr(first, status.find('\n', first) - first));
-    line >> base;
-    return std::vector<uint64_t>(std::istream_iterator<uint64_t>(line), {});
-  };
+  const std::string status = read_proc(pid, "status");
   // The fourth id is the one for files.
-  const auto users = numbers("Uid", std::dec);
-  const auto groups = numbers("Gid", std::dec);
-  const auto others = numbers("Groups", std::dec);
-  const auto capabilities = numbers("CapEff", std::hex);
+  const auto users = status_numbers(status, "Uid");
+  const auto groups = status_numbers(status, "Gid");
+  const auto others = status_numbers(status, "Groups");
+  const auto capabilities = status_numbers(status, "CapEff", 16);
   if (users.size() != 4 || groups.size() != 4 || capabilities.size() != 1) return std::nullopt;
 
   constexpr uint64_t kOverrides = 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH;
@@ -68,10 +57,6 @@ std::optional<Credentials> credentials_of(int pid) {
   who.groups.push_back(static_cast<gid_t>(groups[3]));
   return who;
 }
-
-Fd open_root(const std::string& path) { return Fd(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)); }
-
-}  // namespace
 
 Fd open_as(const Credentials& who, const Fd& root, std::string_view path) {
   if (!path.starts_with('/')) return {};
@@ -83,7 +68,7 @@ Fd open_as(const Credentials& who, const Fd& root, std::string_view path) {
     pinned = Fd(openat(pinned.get(), step.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   }
   if (!permits(who, pinned, S_IFREG, R_OK)) return {};
-  return Fd(open(path_of(pinned).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  return open_pinned(pinned);
 }
 
 ProcessFiles::ProcessFiles(const FoundTable& table, bool is_descendant)
@@ -95,11 +80,11 @@ ProcessFiles::ProcessFiles(const FoundTable& table, bool is_descendant)
 }
 
 Fd ProcessFiles::open(std::string_view path) const {
-  const Fd root = open_root(fmt::format("/proc/{}/root", pid_));
+  const Fd root = root_of(pid_);
   const std::optional<Credentials> who = credentials_of(pid_);
   // Asked last: until it has exited, the id is nobody else's.
   if (root && who && !has_exited(pidfd_)) return open_as(*who, root, path);
-  return after_exit_ ? open_as(*after_exit_, open_root("/"), path) : Fd();
+  return after_exit_ ? open_as(*after_exit_, root_of(getpid()), path) : Fd();
 }
 
 }  // namespace leasewatch

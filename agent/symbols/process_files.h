@@ -15,6 +15,8 @@ struct Credentials {
   bool reads_everything = false;
 };
 
+std::optional<Credentials> credentials_of(int pid);
+
 // A regular file under `root` that `who` could read too, by a path with no link in it. Empty otherwise.
 Fd open_as(const Credentials& who, const Fd& root, std::string_view path);
 

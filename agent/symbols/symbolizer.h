@@ -18,6 +18,7 @@ class Symbolizer {
 
   // Frees the modules' memory. What was looked up is kept.
   void close_modules();
+  bool has_open_modules() const { return !modules_.empty(); }
 
  private:
   using ModuleName = std::pair<std::string, std::string>;

@@ -18,7 +18,7 @@ struct Scope {
   std::string container_logs{kContainerLogs};  // where the kubelet's links name the pods
 };
 
-// Finds tables among the descriptors in /proc, so that a service needs no socket or mount to be seen.
+// Decides which processes to search for a table, and when.
 class Discovery {
  public:
   // Throws Error if the kernel is too old, or if something named is missing or cannot be read.

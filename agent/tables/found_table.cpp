@@ -1,15 +1,14 @@
 #include "agent/tables/found_table.h"
 
-#include <poll.h>
-#include <sys/syscall.h>
+#include <sys/stat.h>
 
 namespace leasewatch {
 
-Fd open_pidfd(int pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }
+std::string refusal(int error) { return std::string("the shim could not create its table: ") + std::strerror(error); }
 
-bool has_exited(const Fd& pidfd) {
-  pollfd request{pidfd.get(), POLLIN, 0};
-  return !pidfd || poll(&request, 1, 0) > 0;
+ino_t inode_of(const FoundTable& table) {
+  struct stat file{};
+  return fstat(table.file.get(), &file) == 0 ? file.st_ino : 0;
 }
 
 }  // namespace leasewatch

@@ -1,21 +1,27 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 
-#include "agent/util/fd.h"
+#include "agent/util/proc.h"
 
 namespace leasewatch {
 
-// A table, and the process that writes it.
+// A table, or the reason why there is none to read, and the process that should write it.
 struct FoundTable {
   int pid = 0;
   Fd pidfd;  // empty if the process has already gone
   Fd file;
-  int error = 0;                              // why the shim could not create the file
+  std::string why_no_file;
+  int notice = 0;                             // if the reason holds only while the shim shows this notice
   std::map<std::string, std::string> labels;  // of its pod
 };
 
-Fd open_pidfd(int pid);
-bool has_exited(const Fd& pidfd);
+// The reason, where the system refused the shim with this errno.
+std::string refusal(int error);
+
+// 0 if there is no file.
+ino_t inode_of(const FoundTable& table);
 
 }  // namespace leasewatch

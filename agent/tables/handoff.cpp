@@ -37,7 +37,7 @@ bool read_table(const Fd& channel, std::string_view token, FoundTable& found) {
   Fd file(number);
   if (static_cast<size_t>(length) == token.size() + 1 && std::string_view(payload.data(), token.size()) == token) {
     found.file = std::move(file);
-    found.error = static_cast<uint8_t>(payload[token.size()]);
+    if (const int error = static_cast<uint8_t>(payload[token.size()]); error != 0) found.why_no_file = refusal(error);
   }
   return true;
 }
@@ -58,7 +58,10 @@ Handoff::Handoff()
 }
 
 std::vector<FoundTable> Handoff::receive() {
-  while (Fd channel{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+  // No more than the backlog holds, so that this ends even while somebody keeps connecting.
+  for (int accepted = 0; accepted <= SOMAXCONN; ++accepted) {
+    Fd channel(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!channel) break;
     ucred peer{};
     socklen_t length = sizeof peer;
     getsockopt(channel.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length);
@@ -69,11 +72,13 @@ std::vector<FoundTable> Handoff::receive() {
   std::vector<Sender> silent;
   for (Sender& sender : senders_) {
     if (!read_table(sender.channel, token_, sender.table)) {
-      if (silent.size() < kMostSilentSenders) silent.push_back(std::move(sender));
-    } else if (sender.table.file || sender.table.error != 0) {
+      silent.push_back(std::move(sender));
+    } else if (sender.table.file || !sender.table.why_no_file.empty()) {
       found.push_back(std::move(sender.table));
     }
   }
+  // The oldest go, since a shim speaks as soon as it has connected.
+  if (silent.size() > kMostSilentSenders) silent.erase(silent.begin(), silent.end() - kMostSilentSenders);
   senders_ = std::move(silent);
   return found;
 }

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "agent/util/fd.h"
+#include "agent/util/proc.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
@@ -17,7 +17,6 @@ namespace fs = std::filesystem;
 constexpr size_t kShortestUid = 32;  // a static pod's is a hash, with no dashes
 constexpr size_t kIdLength = 64;
 constexpr size_t kLongestLinkStem = 251;
-constexpr size_t kLargestCgroupFile = 1U << 16;
 
 // "pod<UID>", or "kubepods-burstable-pod<UID with underscores>.slice".
 std::string pod_uid_in(std::string_view name) {
@@ -79,9 +78,7 @@ std::optional<PodContainer> pod_container_in(std::string_view cgroups) {
   return std::nullopt;
 }
 
-std::optional<PodContainer> pod_container_of(int pid) {
-  return pod_container_in(read_file(fmt::format("/proc/{}/cgroup", pid), kLargestCgroupFile).value_or(""));
-}
+std::optional<PodContainer> pod_container_of(int pid) { return pod_container_in(read_proc(pid, "cgroup")); }
 
 std::map<std::string, std::string> pod_labels(const PodContainer& container, const std::string& log_directory) {
   std::map<std::string, std::string> best;

@@ -34,8 +34,12 @@ std::string StackReader::raw_text(table::TextId id) const {
   return bytes;
 }
 
+void StackReader::close_modules() {
+  if (symbolizer_) symbolizer_->close_modules();
+}
+
 void StackReader::refresh_libraries() {
-  if (symbolizer_ && !std::exchange(symbolized_, false)) symbolizer_->close_modules();
+  if (!std::exchange(symbolized_, false)) close_modules();
   const uint32_t count = std::min(table_.header.libraries.acquire(), table::kMaxLibraries);
   for (; libraries_read_ < count; ++libraries_read_) {
     if (std::string prefix = text(table_.libraries[libraries_read_].get()); !prefix.empty()) {

@@ -22,6 +22,9 @@ class StackReader {
   // Call it before each read. Picks up packages that the shim has added, and closes modules that are no longer in use.
   void refresh_libraries();
 
+  bool has_open_modules() const { return symbolizer_ && symbolizer_->has_open_modules(); }
+  void close_modules();
+
  private:
   std::string raw_text(table::TextId id) const;
   Stack read_frame(const table::Frame& frame, Stack caller);

@@ -20,6 +20,8 @@ class TableReader {
   // Leaves the process's identity (key, pid, labels, exited) to the caller.
   Process read(Histories histories = Histories::all);
 
+  StackReader& stacks() { return stacks_; }
+
  private:
   // By RouteId; null where there is no such route.
   using RouteIndex = std::vector<Route*>;

@@ -7,6 +7,10 @@
 
 namespace leasewatch {
 
+std::string path_of(const Fd& pinned) { return "/proc/self/fd/" + std::to_string(pinned.get()); }
+
+Fd open_pinned(const Fd& pinned) { return Fd(open(path_of(pinned).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)); }
+
 std::optional<std::string> read_all(int fd, size_t limit) {
   std::string bytes;
   std::array<char, 32768> chunk;

@@ -29,6 +29,11 @@ class Fd {
   int number_ = -1;
 };
 
+// A name for what a descriptor names, whatever has since become of its path.
+std::string path_of(const Fd& pinned);
+// Opens for reading what O_PATH has pinned. Check first what it is: opening a device may act on it.
+Fd open_pinned(const Fd& pinned);
+
 // Nothing, with errno set, on an error or past `limit` bytes.
 std::optional<std::string> read_all(int fd, size_t limit);
 std::optional<std::string> read_file(const std::string& path, size_t limit);

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "shim/recorder/table_file.h"
+#include "shim/table/notice.h"
 
 namespace leasewatch::shim {
 namespace {
@@ -26,6 +27,7 @@ struct Process {
   table::Cell<Recorder*> recorder;
   Mutex starting;
   TableFile file;
+  Notice refusal;
   Millis next_try_ms = 0;
   std::atomic<uint32_t> fork_delays;
 };
@@ -58,9 +60,13 @@ bool is_last_thread() {
 
 void* tick_forever(void* recorder) {
   prctl(PR_SET_NAME, "leasewatch");
+  bool closed = false;
   for (unsigned tick = 1; tick % kTicksPerLoneCheck != 0 || !is_last_thread(); ++tick) {
     nanosleep(&kTick, nullptr);
     static_cast<Recorder*>(recorder)->tick(now_ms());
+    if (closed) continue;
+    closed = !is_still_open(process.file);
+    if (closed) Notice().show(table::kNoticeClosed);
   }
   return nullptr;
 }
@@ -96,7 +102,7 @@ void leave_parents_table() {
     const KeepErrno keep_errno;
     std::ignore = mmap(process.file.table, sizeof(table::Table), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
-    close_if_still_ours(process.file);
+    if (is_still_open(process.file)) close(process.file.fd);
   }
   new (&process) Process;
 }
@@ -110,8 +116,8 @@ Recorder* create_recorder(std::string_view service) {
                                                          .all_stacks = environment("LEASEWATCH_STACKS") == "all",
                                                          .keep_orphans = under_run()});
     add_skipped_packages(recorder->catalog);
+    process.file = file;
     if (start_ticker(recorder)) {
-      process.file = file;
       hand_off(file);
       return recorder;
     }
@@ -144,8 +150,14 @@ Recorder* start_recorder(std::string_view service) {
   const std::lock_guard lock(process.starting);
   if (process.recorder.get() == nullptr && now_ms() >= process.next_try_ms) {
     const bool first_try = std::exchange(process.next_try_ms, now_ms() + kRetryAfterMs) == 0;
-    process.recorder.publish(create_recorder(service));
-    if (first_try && process.recorder.get() == nullptr) hand_off_error(errno);
+    Recorder* recorder = create_recorder(service);
+    const int error = recorder == nullptr ? errno : 0;
+    process.refusal.show(error);
+    if (recorder == nullptr && first_try) hand_off_error(error);
+    if (recorder != nullptr && !first_try)
+      recorder->catalog.add_unseen("earlier pools",
+                                   "the system refused the shim a table at first, so they may be missing");
+    process.recorder.publish(recorder);
   }
   return process.recorder.get();
 }

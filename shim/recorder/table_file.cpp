@@ -9,9 +9,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <bit>
+#include <csignal>
 #include <cstring>
 
 #include "shim/recorder/system.h"
+#include "shim/table/notice.h"
 
 namespace leasewatch::shim {
 namespace {
@@ -69,8 +72,16 @@ TableFile create_table_file() {
   return {static_cast<table::Table*>(memory), fd, table_inode(fd)};
 }
 
-void close_if_still_ours(const TableFile& file) {
-  if (table_inode(file.fd) == file.inode) close(file.fd);
+bool is_still_open(const TableFile& file) { return table_inode(file.fd) == file.inode; }
+
+// By system call, because an older glibc keeps its timers in librt.
+void Notice::show(int error) {
+  if (error == shown_) return;
+  if (shown_ != 0) syscall(SYS_timer_delete, timer_);
+  sigevent event{};
+  event.sigev_notify = SIGEV_NONE;
+  event.sigev_value = std::bit_cast<sigval>(table::kNoticeMark | static_cast<uint8_t>(error));
+  shown_ = error != 0 && syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer_) == 0 ? error : 0;
 }
 
 bool under_run() { return !environment(table::kHandoffVariable).empty(); }

@@ -13,7 +13,18 @@ struct TableFile {
 TableFile create_table_file();
 
 // The service may have closed the descriptor, and be using its number for something else.
-void close_if_still_ours(const TableFile& file);
+bool is_still_open(const TableFile& file);
+
+// Shows agents why they will find no table among the descriptors. See shim/table/notice.h.
+class Notice {
+ public:
+  // An errno, or 0 to show none.
+  void show(int error);
+
+ private:
+  int shown_ = 0;
+  int timer_ = 0;
+};
 
 // Under `leasewatch run`, sends it the table, so that it outlives even the shortest process. Never waits.
 void hand_off(const TableFile& file);
