@@ -3,11 +3,11 @@ find_program(BPFTOOL bpftool PATHS /usr/sbin REQUIRED)
 
 add_custom_command(
   OUTPUT sockets.skel.h
-  COMMAND "${CLANG}" -target bpf -O2 -g -Wall -Werror "-I/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}"
+  COMMAND "${CLANG}" -target bpf -mcpu=v3 -O2 -g -Wall -Werror "-I/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}"
           "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." -c "${CMAKE_CURRENT_SOURCE_DIR}/sockets.bpf.c" -o debug.o
   COMMAND "${BPFTOOL}" gen object sockets.o debug.o
   COMMAND "${BPFTOOL}" gen skeleton sockets.o name sockets_bpf > sockets.skel.h
-  DEPENDS sockets.bpf.c sockets.h kernel_types.h
+  DEPENDS sockets.bpf.c sockets.h followed.h kernel_types.h
   COMMENT "Compiling the BPF programs"
   VERBATIM)
 

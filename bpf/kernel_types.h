@@ -33,6 +33,7 @@ struct tcp_sock {
   __u32 rcv_nxt;
   __u32 copied_seq;
   __u32 total_retrans;
+  __u64 tcp_mstamp;
 };
 
 struct socket {
@@ -53,6 +54,7 @@ struct task_struct {
   struct task_struct* group_leader;
   int pid;
   int tgid;
+  struct bpf_local_storage* bpf_storage;
 };
 
 struct bpf_iter_meta {

@@ -7,6 +7,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "followed.h"
 #include "kernel_types.h"
 #include "sockets.h"
 
@@ -21,15 +22,6 @@ struct {
   __type(key, int);
   __type(value, __u32);
 } watched SEC(".maps");
-
-// From cookie to the time of the connect; 0 for a socket that was found open.
-struct {
-  __uint(type, BPF_MAP_TYPE_HASH);
-  __uint(map_flags, BPF_F_NO_PREALLOC);
-  __uint(max_entries, 1 << 18);
-  __type(key, __u64);
-  __type(value, __u64);
-} followed SEC(".maps");
 
 struct {
   __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -47,12 +39,20 @@ static __always_inline void emit(struct socket_event* event) {
   if (bpf_ringbuf_output(&events, event, sizeof(*event), BPF_RB_NO_WAKEUP) != 0) __sync_fetch_and_add(&lost_events, 1);
 }
 
+// Hardly any task has storage of any kind, and that can be seen with no call.
+static __always_inline int is_watched(struct task_struct* task) {
+  struct task_struct* leader = task->group_leader;
+  return leader->bpf_storage && bpf_task_storage_get(&watched, leader, 0, 0);
+}
+
+static __always_inline void follow_or_count(__u64 cookie, __u64 started_us) {
+  if (!follow(cookie, started_us)) __sync_fetch_and_add(&lost_events, 1);
+}
+
 static __always_inline void follow_if_watched(struct sock* sk) {
-  struct task_struct* task = bpf_get_current_task_btf();
-  if (sk->sk_protocol != IPPROTO_TCP || !bpf_task_storage_get(&watched, task->group_leader, 0, 0)) return;
-  __u64 cookie = bpf_get_socket_cookie(sk);
-  __u64 now = bpf_ktime_get_ns();
-  if (bpf_map_update_elem(&followed, &cookie, &now, BPF_ANY) != 0) __sync_fetch_and_add(&lost_events, 1);
+  if (!is_watched(bpf_get_current_task_btf()) || sk->sk_protocol != IPPROTO_TCP) return;
+  __u64 cookie = sk->__sk_common.skc_cookie.counter;
+  follow_or_count(cookie != 0 ? cookie : bpf_get_socket_cookie(sk), bpf_ktime_get_ns() / 1000);
 }
 
 static __always_inline int close_kind(int to, int error) {
@@ -61,21 +61,24 @@ static __always_inline int close_kind(int to, int error) {
   return error == ETIMEDOUT ? SOCKET_TIMED_OUT : SOCKET_RESET_BY_PEER;
 }
 
-static __always_inline void report_change(struct sock* sk, __u64 cookie, int from, int to) {
-  __u64* started = bpf_map_lookup_elem(&followed, &cookie);
-  struct tcp_sock* tcp = started ? bpf_skc_to_tcp_sock(sk) : 0;
-  if (!started || !tcp) return;
+static __always_inline void report_change(struct sock* sk, const struct followed_socket* socket, int from, int to) {
+  struct tcp_sock* tcp = bpf_skc_to_tcp_sock(sk);
+  if (!tcp) return;
 
   struct socket_event event = {0};
-  event.before.cookie = cookie;
+  event.before.cookie = socket->cookie;
   event.before.tcp_state = from;
   event.before.retransmits = tcp->total_retrans;
   event.before.unread_bytes =
       unread_bytes(tcp->rcv_nxt, tcp->copied_seq, from, from == TCP_CLOSE_WAIT || to == TCP_CLOSE_WAIT);
   event.error = sk->sk_err;
   if (from == TCP_SYN_SENT) {
-    event.kind = to == TCP_ESTABLISHED ? SOCKET_CONNECTED : SOCKET_CONNECT_FAILED;
-    if (*started != 0) event.connect_us = (bpf_ktime_get_ns() - *started) / 1000;
+    // A simultaneous open goes by way of SYN_RECV.
+    event.kind = to == TCP_CLOSE ? SOCKET_CONNECT_FAILED : SOCKET_CONNECTED;
+    // TCP has just read the same clock, as the peer's answer came in.
+    __u64 answered_us = tcp->tcp_mstamp;
+    if (socket->started_us != 0 && answered_us > socket->started_us)
+      event.connect_us = answered_us - socket->started_us;
   } else {
     event.kind = from == TCP_CLOSE_WAIT ? SOCKET_RELEASED : close_kind(to, event.error);
     event.quiet_jiffies = (__u32)bpf_jiffies64() - tcp->inet_conn.icsk_ack.lrcvtime;
@@ -91,17 +94,17 @@ int BPF_PROG(on_state_change, struct sock* sk, int from, int to) {
     follow_if_watched(sk);
     return 0;
   }
-  __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  if (cookie == 0) return 0;
-  if (from == TCP_SYN_SENT || from == TCP_ESTABLISHED || from == TCP_CLOSE_WAIT) report_change(sk, cookie, from, to);
-  if (to == TCP_CLOSE) bpf_map_delete_elem(&followed, &cookie);
+  struct followed_socket* socket = find_followed(sk->__sk_common.skc_cookie.counter);
+  if (!socket) return 0;
+  if (from == TCP_SYN_SENT || from == TCP_ESTABLISHED || from == TCP_CLOSE_WAIT) report_change(sk, socket, from, to);
+  if (to == TCP_CLOSE) unfollow(socket->cookie);
   return 0;
 }
 
 SEC("tp_btf/tcp_retransmit_skb")
 int BPF_PROG(on_retransmit, struct sock* sk) {
   __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  if (cookie == 0 || !bpf_map_lookup_elem(&followed, &cookie)) return 0;
+  if (!find_followed(cookie)) return 0;
   struct socket_event event = {0};
   event.before.cookie = cookie;
   event.kind = SOCKET_RETRANSMITTED;
@@ -112,7 +115,7 @@ int BPF_PROG(on_retransmit, struct sock* sk) {
 // Loaded only by `leasewatch run`, whose every descendant has the shim.
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent, struct task_struct* child) {
-  if (child->pid == child->tgid && bpf_task_storage_get(&watched, parent->group_leader, 0, 0)) {
+  if (child->pid == child->tgid && is_watched(parent)) {
     bpf_task_storage_get(&watched, child, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
   }
   return 0;
@@ -131,15 +134,14 @@ int list_sockets(struct bpf_iter__task_file* context) {
   }
 
   // A socket that has yet to connect is closed too, and must not lose the entry that its connect is about to make.
-  __u64 found_open = 0;
-  int added = BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE && !bpf_map_lookup_elem(&followed, &cookie);
-  if (added) bpf_map_update_elem(&followed, &cookie, &found_open, BPF_NOEXIST);
+  int added = BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE && !find_followed(cookie);
+  if (added) follow_or_count(cookie, 0);
   struct tcp_sock* tcp = (struct tcp_sock*)sk;
   struct socket_state state = {0};
   state.cookie = cookie;
   state.tcp_state = BPF_CORE_READ(sk, __sk_common.skc_state);
   // Read after the entry was made, so that a socket that closes meanwhile leaves none behind.
-  if (added && state.tcp_state == TCP_CLOSE) bpf_map_delete_elem(&followed, &cookie);
+  if (added && state.tcp_state == TCP_CLOSE) unfollow(cookie);
   state.retransmits = BPF_CORE_READ(tcp, total_retrans);
   state.unread_bytes = unread_bytes(BPF_CORE_READ(tcp, rcv_nxt), BPF_CORE_READ(tcp, copied_seq), state.tcp_state,
                                     state.tcp_state == TCP_CLOSE_WAIT);

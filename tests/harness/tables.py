@@ -1,12 +1,28 @@
-"""Looks into a process's lease table, and into an agent's BPF map."""
+"""Looks into a process's lease table, and into an agent's BPF maps."""
 
 import contextlib
-import json
+import ctypes
+import errno
 import os
 import re
+import struct
 from pathlib import Path
 
-from harness.tools import check_call
+from harness.paths import BUILD
+
+FAULTS = BUILD / "tests" / "programs" / "faults" / "faults"
+# Runs the command that follows it, under a seccomp filter that refuses it a table.
+DENY_MEMFD = [
+    "/usr/bin/python3",
+    "-c",
+    """
+import errno, os, seccomp, sys
+rules = seccomp.SyscallFilter(seccomp.ALLOW)
+rules.add_rule(seccomp.ERRNO(errno.EPERM), "memfd_create")
+rules.load()
+os.execvp(sys.argv[1], sys.argv[1:])
+""",
+]
 
 
 def table_of(pid):
@@ -29,10 +45,41 @@ def written_parts(path):
             yield start, os.pread(file.fileno(), end - start, start)
 
 
+class SocketMap(contextlib.AbstractContextManager):
+    """One of an agent's two maps of followed sockets. Each value is a cookie and a time."""
+
+    SLOTS, OVERFLOW = "map_type:\t2\n", "map_type:\t1\n"
+
+    def __init__(self, agent, kind):
+        infos = []
+        for path in Path(f"/proc/{agent.pid}/fdinfo").iterdir():
+            with contextlib.suppress(OSError):
+                infos.append(path.read_text())
+        (info,) = (info for info in infos if kind in info and "value_size:\t16\n" in info)
+        self.capacity, map_id = (int(re.search(rf"{name}:\s+(\d+)", info)[1]) for name in ("max_entries", "map_id"))
+        self.key_format = "I" if kind == self.SLOTS else "Q"
+        self.libbpf = ctypes.CDLL("libbpf.so.1", use_errno=True)
+        self.fd = self.libbpf.bpf_map_get_fd_by_id(map_id)
+        assert self.fd >= 0
+
+    def __exit__(self, *_):
+        os.close(self.fd)
+
+    def cookies(self):
+        position, keys, values = (ctypes.create_string_buffer(16 * self.capacity) for _ in range(3))
+        count = ctypes.c_uint32(self.capacity)
+        status = self.libbpf.bpf_map_lookup_batch(self.fd, None, position, keys, values, ctypes.byref(count), None)
+        assert status in (0, -errno.ENOENT)
+        return [cookie for cookie, _ in struct.iter_unpack("QQ", values.raw[: 16 * count.value]) if cookie]
+
+    def fill(self, count):
+        """With cookies that no socket has."""
+        cookies = range(1 << 62, (1 << 62) + count)
+        keys = struct.pack(f"{count}{self.key_format}", *(range(count) if self.key_format == "I" else cookies))
+        values = b"".join(struct.pack("QQ", cookie, 0) for cookie in cookies)
+        assert self.libbpf.bpf_map_update_batch(self.fd, keys, values, ctypes.byref(ctypes.c_uint32(count)), None) == 0
+
+
 def followed_sockets(agent):
-    infos = []
-    for path in Path(f"/proc/{agent.pid}/fdinfo").iterdir():
-        with contextlib.suppress(OSError):
-            infos.append(path.read_text())
-    (map_id,) = (re.search(r"map_id:\s+(\d+)", info)[1] for info in infos if re.search(r"map_type:\s+1\n", info))
-    return len(json.loads(check_call(["bpftool", "--json", "map", "dump", "id", map_id])))
+    with SocketMap(agent, SocketMap.SLOTS) as slots, SocketMap(agent, SocketMap.OVERFLOW) as overflow:
+        return len(slots.cookies()) + len(overflow.cookies())

@@ -11,8 +11,8 @@ import pytest
 
 from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import LEASEWATCH, PROGRAMS, ROOT, SHIM
-from harness.product import Agent, Conversation, Serving, leasewatch
-from harness.tables import followed_sockets, table_of, written_parts
+from harness.product import Agent, Conversation, Service, Serving, leasewatch
+from harness.tables import FAULTS, SocketMap, followed_sockets, table_of, written_parts
 from harness.tools import eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for a namespace of its own")
@@ -93,6 +93,32 @@ def test_full_ring_buffer_is_counted_and_leaves_no_map_entries(stage, leaking):
     assert agent.metric("dropped_total", what="socket_events") > 0
     assert_still_sees(agent, leaking)
     assert followed_sockets(agent) == 3 + 1
+
+
+@pytest.mark.kernel
+def test_socket_past_the_last_that_can_be_followed_is_counted_as_dropped(stage):
+    service = stage.stack.enter_context(Service([FAULTS, "connects"]))
+    service.checkpoint()
+    agent = stage.agent(service)
+    agent.await_route()
+    with SocketMap(agent, SocketMap.SLOTS) as slots, SocketMap(agent, SocketMap.OVERFLOW) as overflow:
+        assert (slots.capacity, overflow.capacity) == (16_384, 262_144)
+        slots.fill(slots.capacity)
+        overflow.fill(overflow.capacity - 1)
+
+    def after_next_step():
+        service.resume()
+        service.checkpoint()
+        return agent.metric("socket_connects_total", result="ok"), agent.metric("socket_closes_total", by="client")
+
+    assert after_next_step() == (1, 0)
+    assert 0 < agent.metric("socket_connect_seconds_sum") < 60
+    assert followed_sockets(agent) == 16_384 + 262_144
+    dropped = agent.metric("dropped_total", what="socket_events")
+    assert after_next_step() == (1, 0)
+    assert agent.metric("dropped_total", what="socket_events") > dropped
+    assert after_next_step() == (1, 1)
+    eventually(lambda: followed_sockets(agent) == 16_384 + 262_144 - 1)
 
 
 def test_writer_killed_mid_update_leaves_a_table_that_reads(stage):

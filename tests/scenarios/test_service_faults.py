@@ -14,6 +14,7 @@ from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import SHIM
 from harness.product import Agent, Conversation, causes, leasewatch
 from harness.stage import QUIET_S, assert_counts_agree
+from harness.tables import DENY_MEMFD
 from harness.tools import eventually
 
 
@@ -80,19 +81,10 @@ def test_recording_starts_once_descriptors_are_free_again(stage):
     assert (service.wait(), service.log()) == (0, "")
 
 
-DENY_MEMFD = """
-import errno, os, seccomp, sys
-rules = seccomp.SyscallFilter(seccomp.ALLOW)
-rules.add_rule(seccomp.ERRNO(errno.EPERM), "memfd_create")
-rules.load()
-os.execvp(sys.argv[1], sys.argv[1:])
-"""
-
-
 @pytest.mark.parametrize(
     ("prefix", "reason"),
     [
-        (["/usr/bin/python3", "-c", DENY_MEMFD], "Operation not permitted"),
+        (DENY_MEMFD, "Operation not permitted"),
         (["prlimit", "--fsize=10000000"], "File too large"),
     ],
     ids=["seccomp", "file-size-limit"],
