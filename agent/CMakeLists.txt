@@ -5,17 +5,16 @@ pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 find_package(OpenSSL 3 REQUIRED)
-find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
 file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp symbols/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
 add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/addresses.cpp serve/roster.cpp
                               monitor/incident_store.cpp)
-target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers nlohmann_json::nlohmann_json PkgConfig::prometheus)
+target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::prometheus)
 target_link_libraries(agent_core PRIVATE PkgConfig::libdw)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
 

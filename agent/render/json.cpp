@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
+#include <boost/json/parser.hpp>
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/serializer.hpp>
+#include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "agent/util/error.h"
 #include "agent/util/text.h"
@@ -12,35 +17,35 @@
 namespace leasewatch {
 namespace {
 
-using Json = nlohmann::json;
+namespace json = boost::json;
 
-// Each record's keys are listed once, for both directions.
+// Each record's keys are listed once, for both directions, in the order in which they are written.
 template <class Record, class Visit>
 void each_field(Record& record, Visit visit) {
   using Type = std::remove_const_t<Record>;
 #define FIELD(name) visit(#name, record.name)
   if constexpr (std::is_same_v<Type, Location>) {
-    FIELD(function), FIELD(file), FIELD(line);
+    FIELD(file), FIELD(function), FIELD(line);
   } else if constexpr (std::is_same_v<Type, Finding>) {
-    FIELD(kind), FIELD(active), FIELD(count), FIELD(pid), FIELD(service), FIELD(pool), FIELD(client), FIELD(route);
-    FIELD(site), FIELD(stack), FIELD(waiter_stack), FIELD(evidence), FIELD(certainty), FIELD(headline), FIELD(summary);
-    FIELD(advice);
+    FIELD(active), FIELD(advice), FIELD(certainty), FIELD(client), FIELD(count), FIELD(evidence), FIELD(headline);
+    FIELD(kind), FIELD(pid), FIELD(pool), FIELD(route), FIELD(service), FIELD(site), FIELD(stack), FIELD(summary);
+    FIELD(waiter_stack);
   } else if constexpr (std::is_same_v<Type, LeaseGroup>) {
-    FIELD(count), FIELD(site), FIELD(stack), FIELD(phase), FIELD(status), FIELD(oldest_ms), FIELD(newest_ms);
-    FIELD(past_deadline), FIELD(before_attach), FIELD(estimated), FIELD(threads), FIELD(timeouts), FIELD(sockets);
+    FIELD(before_attach), FIELD(count), FIELD(estimated), FIELD(newest_ms), FIELD(oldest_ms), FIELD(past_deadline);
+    FIELD(phase), FIELD(site), FIELD(sockets), FIELD(stack), FIELD(status), FIELD(threads), FIELD(timeouts);
     FIELD(unread_bytes);
   } else if constexpr (std::is_same_v<Type, SocketReport>) {
-    FIELD(leased), FIELD(idle), FIELD(unread_bytes), FIELD(connects), FIELD(closes), FIELD(retransmits);
+    FIELD(closes), FIELD(connects), FIELD(idle), FIELD(leased), FIELD(retransmits), FIELD(unread_bytes);
   } else if constexpr (std::is_same_v<Type, TimelinePoint>) {
-    FIELD(seconds_ago), FIELD(leased), FIELD(waiting), FIELD(timeouts);
+    FIELD(leased), FIELD(seconds_ago), FIELD(timeouts), FIELD(waiting);
   } else if constexpr (std::is_same_v<Type, RouteReport>) {
-    FIELD(pid), FIELD(service), FIELD(labels), FIELD(pool), FIELD(client), FIELD(route), FIELD(status), FIELD(exited);
-    FIELD(open_pools), FIELD(limit), FIELD(pool_limit), FIELD(leased), FIELD(pool_leased), FIELD(idle), FIELD(waiting);
-    FIELD(leases), FIELD(wait_timeouts), FIELD(reused), FIELD(discarded), FIELD(retries), FIELD(leaked);
-    FIELD(abandoned_withdrawn), FIELD(stacks_skipped), FIELD(releases), FIELD(timeouts), FIELD(holders), FIELD(waiters);
-    FIELD(sockets), FIELD(timeline);
+    FIELD(abandoned_withdrawn), FIELD(client), FIELD(discarded), FIELD(exited), FIELD(holders), FIELD(idle);
+    FIELD(labels), FIELD(leaked), FIELD(leased), FIELD(leases), FIELD(limit), FIELD(open_pools), FIELD(pid);
+    FIELD(pool), FIELD(pool_leased), FIELD(pool_limit), FIELD(releases), FIELD(retries), FIELD(reused), FIELD(route);
+    FIELD(service), FIELD(sockets), FIELD(stacks_skipped), FIELD(status), FIELD(timeline), FIELD(timeouts);
+    FIELD(wait_timeouts), FIELD(waiters), FIELD(waiting);
   } else if constexpr (std::is_same_v<Type, Unseen>) {
-    FIELD(pid), FIELD(service), FIELD(client), FIELD(reason);
+    FIELD(client), FIELD(pid), FIELD(reason), FIELD(service);
   } else {
     FIELD(schema), FIELD(time), FIELD(kernel), FIELD(kernel_reason), FIELD(abandoned_after_ms), FIELD(processes);
     FIELD(findings), FIELD(routes), FIELD(unseen), FIELD(dropped);
@@ -54,37 +59,120 @@ template <template <class...> class Template, class... Arguments>
 constexpr bool kIs<Template<Arguments...>, Template> = true;
 
 template <class T>
-Json encode(const T& value) {
+void encode(const T& value, json::value& into) {
   if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-    return value;
+    into = value;
   } else if constexpr (std::is_same_v<T, Kind>) {
-    return kKindNames[value];
+    into = kKindNames[value];
   } else if constexpr (std::is_same_v<T, Stack>) {
-    Json frames = Json::array();
+    json::array& frames = into.emplace_array();
     for (const Frame* frame = value.get(); frame != nullptr; frame = frame->caller.get())
-      frames.push_back(encode(frame->location));
-    return frames;
+      encode(frame->location, frames.emplace_back(nullptr));
   } else if constexpr (kIs<T, std::optional>) {
-    return value ? encode(*value) : Json();
+    if (value) encode(*value, into);
   } else if constexpr (kIs<T, std::variant>) {
-    return std::visit([](const auto& held) { return encode(held); }, value);
+    std::visit([&](const auto& held) { encode(held, into); }, value);
   } else if constexpr (kIs<T, std::vector>) {
-    Json items = Json::array();
-    for (const auto& item : value) items.push_back(encode(item));
-    return items;
+    json::array& items = into.emplace_array();
+    items.reserve(value.size());
+    for (const auto& item : value) encode(item, items.emplace_back(nullptr));
+  } else if constexpr (kIs<T, std::map>) {
+    json::object& object = into.emplace_object();
+    for (const auto& [key, field] : value) encode(field, object[key]);
   } else {
-    Json object = Json::object();
-    const auto put = [&](const auto& key, const auto& field) { object[key] = encode(field); };
-    if constexpr (kIs<T, std::map>) {
-      for (const auto& [key, field] : value) put(key, field);
-    } else {
-      each_field(value, put);
-    }
-    return object;
+    json::object& object = into.emplace_object();
+    size_t fields = 0;
+    each_field(value, [&](std::string_view /*key*/, const auto& /*field*/) { ++fields; });
+    object.reserve(fields);
+    each_field(value, [&](std::string_view key, const auto& field) { encode(field, object[key]); });
   }
 }
 
-// A saved file may have been edited, so its text is made safe for a terminal as a table's is. Advice has lines.
+// A tree of a whole report would take several times the memory of its text, so it is written a record at a time.
+class Writer {
+ public:
+  explicit Writer(bool indented) : indented_(indented) {}
+
+  template <class T>
+  void write(const T& value) {
+    json::monotonic_resource memory(scratch_.data(), scratch_.size());
+    json::value tree(&memory);
+    encode(value, tree);
+    write_tree(tree);
+  }
+
+  template <class T>
+  void write(const std::vector<T>& items) {
+    open('[');
+    for (const T& item : items) start_item(), write(item);
+    close(']');
+  }
+
+  void write(const Report& report) {
+    open('{');
+    each_field(report, [&](std::string_view key, const auto& field) { start_member(key), write(field); });
+    close('}');
+  }
+
+  std::string take() { return std::move(text_ += '\n'); }
+
+ private:
+  // Boost.JSON does not indent.
+  void write_tree(const json::value& tree) {
+    if (indented_ && tree.is_object()) {
+      open('{');
+      for (const auto& [key, field] : tree.get_object()) start_member(key), write_tree(field);
+      close('}');
+    } else if (indented_ && tree.is_array()) {
+      open('[');
+      for (const json::value& item : tree.get_array()) start_item(), write_tree(item);
+      close(']');
+    } else {
+      serialize(&tree);
+    }
+  }
+
+  void serialize(auto what) {
+    for (serializer_.reset(what); !serializer_.done();) text_ += serializer_.read(chunk_.data(), chunk_.size());
+  }
+
+  void open(char bracket) {
+    text_ += bracket;
+    ++depth_;
+    empty_ = true;
+  }
+
+  void close(char bracket) {
+    --depth_;
+    if (!std::exchange(empty_, false)) break_line();
+    text_ += bracket;
+  }
+
+  void start_item() {
+    if (!std::exchange(empty_, false)) text_ += ',';
+    break_line();
+  }
+
+  void start_member(json::string_view key) {
+    start_item();
+    serialize(key);
+    text_ += indented_ ? ": " : ":";
+  }
+
+  void break_line() {
+    if (indented_) text_.append(1, '\n').append(depth_ * 2, ' ');
+  }
+
+  bool indented_;
+  bool empty_ = false;  // the innermost open bracket has nothing in it yet
+  size_t depth_ = 0;
+  std::string text_;
+  json::serializer serializer_;
+  std::array<unsigned char, 32768> scratch_;
+  std::array<char, 8192> chunk_;
+};
+
+// A saved file may have been edited, so its text is made safe for a terminal as a table's is. Only advice has lines.
 std::string safe_lines(std::string_view text) {
   std::string safe;
   for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
@@ -93,80 +181,94 @@ std::string safe_lines(std::string_view text) {
   return safe + printable(text);
 }
 
+std::string quoted(const json::value& value) {
+  constexpr size_t kLongestQuote = 48;
+  return printable(json::serialize(value).substr(0, kLongestQuote));
+}
+
 template <class T>
-void decode(const Json& json, T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
-    // A report has whole numbers only, and converting a large fraction to one is undefined.
-    if (json.is_number_float()) throw Error(json.dump() + " is not a whole number");
-    json.get_to(value);
+const T& expect(const T* typed, const json::value& value, std::string_view wanted) {
+  if (typed == nullptr) throw Error(fmt::format("it has {} where {} belongs", quoted(value), wanted));
+  return *typed;
+}
+
+std::string_view text_of(const json::value& from) { return expect(from.if_string(), from, "a string"); }
+
+template <class T>
+void decode(const json::value& from, T& value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    value = expect(from.if_bool(), from, "true or false");
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    json::error_code error;
+    if (!from.is_double()) value = from.to_number<T>(error);
+    if (from.is_double() || error) throw Error(quoted(from) + " is not a whole number in the range of its key");
   } else if constexpr (std::is_same_v<T, std::string>) {
-    value = safe_lines(json.get_ref<const std::string&>());
+    value = printable(text_of(from));
   } else if constexpr (std::is_same_v<T, Kind>) {
-    const std::optional<Kind> kind = kind_named(json.get_ref<const std::string&>());
-    if (!kind) throw Error("it has a kind of finding that this leasewatch does not know: " + printable(json.dump()));
+    const std::optional<Kind> kind = kind_named(text_of(from));
+    if (!kind) throw Error("it has a kind of finding that this leasewatch does not know: " + quoted(from));
     value = *kind;
   } else if constexpr (std::is_same_v<T, Stack>) {
     std::vector<Location> frames;
-    decode(json, frames);
+    decode(from, frames);
     frames.resize(std::min<size_t>(frames.size(), table::kMaxStackDepth));
-    for (const Location& frame : std::views::reverse(frames)) value = push_frame(value, frame, Owner::plumbing);
+    for (Location& frame : std::views::reverse(frames)) value = push_frame(value, std::move(frame), Owner::plumbing);
   } else if constexpr (kIs<T, std::optional>) {
-    if (!json.is_null()) decode(json, value.emplace());
+    if (!from.is_null()) decode(from, value.emplace());
   } else if constexpr (std::is_same_v<T, Fact>) {
-    if (json.is_boolean()) value = false;
-    if (json.is_number()) value = int64_t{0};
-    if (json.is_string()) value = std::string();
-    if (json.is_object()) value = Tally();
-    if (json.is_array()) value = std::vector<std::string>();
-    std::visit([&](auto& held) { decode(json, held); }, value);
+    if (from.is_bool()) value = false;
+    if (from.is_number()) value = int64_t{0};
+    if (from.is_string()) value = std::string();
+    if (from.is_object()) value = Tally();
+    if (from.is_array()) value = std::vector<std::string>();
+    std::visit([&](auto& held) { decode(from, held); }, value);
   } else if constexpr (kIs<T, std::vector>) {
-    for (const Json& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
+    for (const json::value& item : expect(from.if_array(), from, "a list")) decode(item, value.emplace_back());
   } else if constexpr (kIs<T, std::map>) {
-    for (const auto& [key, field] : json.get_ref<const Json::object_t&>()) decode(field, value[printable(key)]);
+    for (const auto& [key, field] : expect(from.if_object(), from, "an object")) decode(field, value[printable(key)]);
   } else {
-    const auto& object = json.get_ref<const Json::object_t&>();
-    each_field(value, [&](const char* key, auto& field) {
-      if (const auto found = object.find(key); found != object.end()) decode(found->second, field);
+    const json::object& object = expect(from.if_object(), from, "an object");
+    each_field(value, [&](std::string_view key, auto& field) {
+      if (const json::value* found = object.if_contains(key)) decode(*found, field);
     });
+    if constexpr (std::is_same_v<T, Finding>) {
+      if (const json::value* advice = object.if_contains("advice")) value.advice = safe_lines(text_of(*advice));
+    }
   }
+}
+
+template <class T>
+std::string text_for(const T& value, bool indented) {
+  Writer writer(indented);
+  writer.write(value);
+  return writer.take();
 }
 
 }  // namespace
 
-std::string to_json(const Report& report, bool indented) {
-  if (indented) return encode(report).dump(2) + '\n';
-  // A tree of the whole report would take ten times the memory of its text.
-  std::string text;
-  each_field(report, [&]<class Field>(const char* key, const Field& field) {
-    text += fmt::format("{}\"{}\":", text.empty() ? '{' : ',', key);
-    if constexpr (kIs<Field, std::vector>) {
-      text += '[';
-      for (const auto& item : field) text += (text.back() == '[' ? "" : ",") + encode(item).dump();
-      text += ']';
-    } else {
-      text += encode(field).dump();
-    }
-  });
-  return text + "}\n";
-}
+std::string to_json(const Report& report, bool indented) { return text_for(report, indented); }
 
-std::string to_json(const std::vector<std::map<std::string, std::string>>& rows) { return encode(rows).dump() + '\n'; }
+std::string to_json(const std::vector<std::map<std::string, std::string>>& rows) { return text_for(rows, false); }
 
 Report report_from_json(std::string_view text) {
-  try {
-    const Json json = Json::parse(text);
-    if (!json.contains("schema")) throw Error("it has no \"schema\" key");
-    if (json["schema"] != kReportSchema) {
-      throw Error(fmt::format("its schema is {}, and this leasewatch reads {}",
-                              json["schema"].is_number() ? json["schema"].dump() : "no number", kReportSchema));
-    }
-    Report report;
-    decode(json, report);
-    return report;
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw Error(printable(message.substr(message.find("] ") + 2)));
-  }
+  // Some editors put it in.
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  json::monotonic_resource memory;
+  json::parser parser;
+  parser.reset(&memory);
+  json::error_code error;
+  const std::string_view good = text.substr(0, parser.write(text, error));
+  if (error) throw Error(fmt::format("line {}: not JSON: {}", std::ranges::count(good, '\n') + 1, error.message()));
+
+  const json::value tree = parser.release();
+  const json::value* schema = tree.is_object() ? tree.get_object().if_contains("schema") : nullptr;
+  if (schema == nullptr) throw Error("it has no \"schema\" key");
+  if (*schema != kReportSchema)
+    throw Error(fmt::format("its schema is {}, and this leasewatch reads {}", quoted(*schema), kReportSchema));
+  Report report;
+  decode(tree, report);
+  return report;
 }
 
 }  // namespace leasewatch
