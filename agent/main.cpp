@@ -73,6 +73,7 @@ void add_access_options(CLI::App& app, AgentAccess& agent, const std::string& he
 void add_source_options(CLI::App& app, SourceOptions& source) {
   add_scope_options(app, source.scope);
   add_access_options(app, source.agent, "The agent to ask, without --pid or --cgroup");
+  for (const char* direct : {"--pid", "--cgroup"}) app.get_option("--agent")->excludes(direct);
   add_diagnosis_options(app, source.monitor)->each([&source](const std::string&) { source.own_threshold = true; });
 }
 
@@ -113,6 +114,7 @@ void add_agent(CLI::App& app, AgentOptions& options) {
       .add_option("--max-routes", options.monitor.max_routes,
                   "Routes with metrics of their own; the rest fold into \"other\"")
       ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""))
       ->capture_default_str();
   add_diagnosis_options(agent, options.monitor);
 }
@@ -123,9 +125,13 @@ void add_report(CLI::App& app, ReportOptions& options) {
   report.add_flag("--json", options.json, "Print JSON");
   report.add_flag("-v,--verbose", options.verbose, "Print whole stacks and every route");
   CLI::Option* list = report.add_flag("--list", options.list, "List the saved incidents");
-  report.add_option("--show", options.show, "Print a saved incident: its name, \"latest\", or a file")
-      ->type_name("NAME")
-      ->excludes(list);
+  CLI::Option* show =
+      report.add_option("--show", options.show, "Print a saved incident: its name, \"latest\", or a file")
+          ->type_name("NAME")
+          ->excludes(list);
+  // Saved incidents are files on this machine, diagnosed when they were saved.
+  for (const char* live : {"--agent", "--pid", "--cgroup", "--abandoned-after", "--exempt", "--skip-package"})
+    report.get_option(live)->excludes(list, show);
   report.add_option("--state-dir", options.state_directory, "Where incidents are saved")
       ->type_name("DIR")
       ->capture_default_str();
