@@ -48,11 +48,13 @@ class Wrapper {
 
  private:
   void add_word(std::string_view word, Style style) {
+    const size_t whole = display_width(word);
     if (!output_.back().spans.empty()) {
-      if (column_ + gap_ + display_width(word) > width_) break_line();
+      if (column_ + gap_ + whole > width_) break_line();
       append(std::string(gap_, ' '), gap_, style);
     }
     gap_ = 0;
+    if (column_ + whole <= width_) return append(word, whole, style);
     while (!word.empty()) {
       const char* start = word.begin();
       const size_t columns = take_character(word);
@@ -84,6 +86,7 @@ class Wrapper {
 }  // namespace
 
 size_t display_width(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text.size();
   size_t width = 0;
   while (!text.empty()) width += take_character(text);
   return width;
