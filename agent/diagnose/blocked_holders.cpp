@@ -17,10 +17,6 @@ namespace {
 constexpr Millis kLongInnerWaitMs = 1000;
 constexpr uint32_t kRecentConnectSeconds = 10;
 
-Millis least(const Holders& holders, Millis Lease::* span) {
-  return std::ranges::min(holders, {}, [&](const Holder* holder) { return holder->lease->*span; })->lease->*span;
-}
-
 void explain_nested(Finding& finding, const Holders& holders) {
   finding.waiter_stack = holders.front()->own_wait->stack;
   const std::string inner = to_string(site_location(finding.waiter_stack).value_or(Location{}));
@@ -38,9 +34,7 @@ void explain_nested(Finding& finding, const Holders& holders) {
 }
 
 void explain_stall(Finding& finding, const Holders& holders, uint64_t connect_timeouts) {
-  Tally phases;
-  for (const Holder* holder : holders) ++phases[std::string(phase_name(*holder->lease))];
-  finding.evidence["phases"] = phases;
+  const Tally phases = note_phases(finding, holders);
   finding.evidence["connect_timeouts"] = static_cast<int64_t>(connect_timeouts);
   finding.summary =
       fmt::format("{} stuck before the request is sent, in {}.",

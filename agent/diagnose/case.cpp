@@ -143,6 +143,7 @@ Finding Case::finding(Kind kind, const JudgedRoute& where, const Stack& stack, u
           .count = count,
           .pid = process.pid,
           .service = process.service,
+          .labels = process.labels,
           .pool = where.pool->name,
           .client = where.pool->client,
           .route = where.route->name,

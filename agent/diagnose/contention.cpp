@@ -32,6 +32,31 @@ bool total_binds(const Process& process, const Pool& pool, const Route& route) {
   return recent[Count::queued_on_total] * 2 > recent[Count::queued];
 }
 
+// Those in which callers queue now, or did within the history.
+std::vector<Contention> find_contention(const Case& at_hand) {
+  std::vector<Contention> found;
+  for (const std::vector<JudgedRoute>& routes : at_hand.pools) {
+    Contention whole_pool{.total = true};
+    bool queued_on_total = false;
+    for (const JudgedRoute& judged : routes) {
+      const Route& route = *judged.route;
+      const bool starved = status_of(at_hand.process, *judged.pool, route) == Status::starved;
+      const bool by_total = starved && total_binds(at_hand.process, *judged.pool, route);
+      const Counts recent =
+          route.counts[Count::queued] != 0 ? recent_counts(at_hand.process, route, kHistorySeconds) : Counts{};
+      if (route.limit != 0 && ((starved && !by_total) || recent[Count::queued] > recent[Count::queued_on_total])) {
+        found.push_back({{&judged}, route.limit, false, starved && !by_total});
+      }
+      whole_pool.routes.push_back(&judged);
+      whole_pool.limit = judged.pool->limit;
+      whole_pool.starving = whole_pool.starving || by_total;
+      queued_on_total = queued_on_total || recent[Count::queued_on_total] != 0;
+    }
+    if (whole_pool.limit != 0 && (whole_pool.starving || queued_on_total)) found.push_back(std::move(whole_pool));
+  }
+  return found;
+}
+
 }  // namespace
 
 Status status_of(const Process& process, const Pool& pool, const Route& route) {
@@ -57,30 +82,6 @@ const JudgedRoute& Contention::busiest() const {
     return slot_seconds;
   };
   return **std::ranges::max_element(routes, {}, use);
-}
-
-std::vector<Contention> find_contention(const Case& at_hand) {
-  std::vector<Contention> found;
-  for (const std::vector<JudgedRoute>& routes : at_hand.pools) {
-    Contention whole_pool{.total = true};
-    bool queued_on_total = false;
-    for (const JudgedRoute& judged : routes) {
-      const Route& route = *judged.route;
-      const bool starved = status_of(at_hand.process, *judged.pool, route) == Status::starved;
-      const bool by_total = starved && total_binds(at_hand.process, *judged.pool, route);
-      const Counts recent =
-          route.counts[Count::queued] != 0 ? recent_counts(at_hand.process, route, kHistorySeconds) : Counts{};
-      if (route.limit != 0 && ((starved && !by_total) || recent[Count::queued] > recent[Count::queued_on_total])) {
-        found.push_back({{&judged}, route.limit, false, starved && !by_total});
-      }
-      whole_pool.routes.push_back(&judged);
-      whole_pool.limit = judged.pool->limit;
-      whole_pool.starving = whole_pool.starving || by_total;
-      queued_on_total = queued_on_total || recent[Count::queued_on_total] != 0;
-    }
-    if (whole_pool.limit != 0 && (whole_pool.starving || queued_on_total)) found.push_back(std::move(whole_pool));
-  }
-  return found;
 }
 
 void find_starvation_causes(const Case& at_hand, std::vector<Finding>& findings) {

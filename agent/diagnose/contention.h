@@ -17,9 +17,6 @@ struct Contention {
   const JudgedRoute& busiest() const;
 };
 
-// Those in which callers queue now, or did within the history.
-std::vector<Contention> find_contention(const Case& at_hand);
-
 // The detectors that explain it.
 void find_blocked_holders(const Case& at_hand, const Contention& contention, std::vector<Finding>& findings);
 void find_slow_upstream(const Case& at_hand, const Contention& contention, std::vector<Finding>& findings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "agent/diagnose/evidence.h"
 
@@ -72,6 +73,9 @@ class Grouper {
   std::map<const Frame*, ByPhase, BySiteLocation> groups_;
 };
 
+// A forged count, from each of a table's routes, must not overflow their sum.
+int64_t summable(uint64_t count) { return static_cast<int64_t>(std::min(count, uint64_t{1} << 48)); }
+
 template <class Enum>
 void add_named(Tally& tally, const Names<Enum>& names, const PerEnum<Enum, uint64_t>& counts) {
   for (size_t index = 0; index < names.size(); ++index)
@@ -82,14 +86,10 @@ void add_sockets(SocketReport& report, const Route& route, const SocketCounts& c
   add_named(report.connects, kConnectResultNames, counts.connects);
   add_named(report.closes, kClosedByNames, counts.closes);
   report.retransmits += counts.retransmits;
-  for (const Lease& lease : route.holders) {
-    if (!lease.socket || lease.socket->closed) continue;
-    ++report.leased[std::string(lease.socket->state)];
-    report.unread_bytes += lease.socket->unread_bytes;
-  }
-  for (const IdleSocket& idle : route.idle_sockets) {
-    if (idle.socket && !idle.socket->closed) ++report.idle[std::string(idle.socket->state)];
-  }
+  each_open_socket(route, [&](const SocketFacts& socket, bool leased) {
+    ++(leased ? report.leased : report.idle)[std::string(socket.state)];
+    if (leased) report.unread_bytes += socket.unread_bytes;
+  });
 }
 
 class RouteBuilder {
@@ -141,9 +141,15 @@ class RouteBuilder {
   // Open pools' limits add up. Where none is open, the last one's are shown.
   void add_limits(const Pool& pool, const Route& route) {
     if (!pool.open && report_.open_pools != 0) return;
-    if (report_.open_pools == 0) report_.limit = report_.pool_limit = std::nullopt;
-    if (pool.open) ++report_.open_pools;
+    // A client may keep apart two routes of one pool that read the same.
+    const bool same_pool = std::exchange(last_pool_, &pool) == &pool;
+    if (report_.open_pools == 0 && !same_pool) {
+      report_.limit = report_.pool_limit = std::nullopt;
+      report_.pool_leased = 0;
+    }
     if (route.limit != 0) report_.limit = report_.limit.value_or(0) + route.limit;
+    if (same_pool) return;
+    if (pool.open) ++report_.open_pools;
     if (pool.limit != 0) report_.pool_limit = report_.pool_limit.value_or(0) + pool.limit;
     report_.pool_leased += pool.leased;
   }
@@ -161,12 +167,13 @@ class RouteBuilder {
     report_.leaked += counts[Count::leaked];
     report_.stacks_skipped += route.stacks_skipped;
     for (size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
-      const auto count = static_cast<int64_t>(counts[kFirstOutcome + outcome]);
+      const int64_t count = summable(counts[kFirstOutcome + outcome]);
       if (count != 0) report_.releases[std::string(kOutcomeNames[outcome])] += count;
     }
   }
 
   RouteReport report_;
+  const Pool* last_pool_ = nullptr;
   Status status_ = Status::closed;
   Timeouts timeouts_{};
   Grouper holders_;

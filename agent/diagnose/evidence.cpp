@@ -85,6 +85,17 @@ std::string note_victims(Finding& finding, std::span<const JudgedRoute* const> r
          (timeouts != 0 ? fmt::format(", {} timed out", timeouts) : "");
 }
 
+Millis least(const Holders& holders, Millis Lease::* span) {
+  return std::ranges::min(holders, {}, [&](const Holder* holder) { return holder->lease->*span; })->lease->*span;
+}
+
+Tally note_phases(Finding& finding, const Holders& holders) {
+  Tally phases;
+  for (const Holder* holder : holders) ++phases[std::string(phase_name(*holder->lease))];
+  finding.evidence["phases"] = phases;
+  return phases;
+}
+
 std::string slots(uint64_t count, uint64_t limit) {
   return limit >= count ? fmt::format("{} of {}", count, counted(limit, "slot")) : counted(count, "lease");
 }

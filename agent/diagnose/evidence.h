@@ -57,6 +57,11 @@ Stack heaviest_site(std::span<const JudgedRoute* const> routes,
 // ", 7 callers waiting, 31 timed out", or nothing. Adds both to the evidence.
 std::string note_victims(Finding& finding, std::span<const JudgedRoute* const> routes);
 
+Millis least(const Holders& holders, Millis Lease::* span);
+
+// The holders by phase. Adds that to the evidence.
+Tally note_phases(Finding& finding, const Holders& holders);
+
 // "3 of 20 slots", or "3 leases" where there is no limit.
 std::string slots(uint64_t count, uint64_t limit);
 

@@ -14,6 +14,8 @@ namespace {
 
 // A lease that has stood this long at a site that loses leases is taken as lost too, for the rate alone.
 constexpr Millis kProbablyLostMs = 1000;
+// Forged times and limits could give more than an integer holds.
+constexpr double kLongestLeftMs = 1e15;
 
 uint64_t limit_of(const Pool& pool, const Route& route) {
   return route.limit != 0 && (pool.limit == 0 || route.limit < pool.limit) ? route.limit : pool.limit;
@@ -37,9 +39,7 @@ std::string note_statuses(Finding& finding, const Holders& holders) {
 // "all on status 5xx (503), unread".
 std::string note_pattern(Finding& finding, const Holders& holders) {
   std::string pattern = note_statuses(finding, holders);
-  Tally phases;
-  for (const Holder* holder : holders) ++phases[std::string(phase_name(*holder->lease))];
-  finding.evidence["phases"] = phases;
+  const Tally phases = note_phases(finding, holders);
   if (phases.contains("unread") || phases.contains("part-read")) {
     pattern += (pattern.empty() ? "" : ", ") + describe_tally(phases);
   }
@@ -50,8 +50,8 @@ std::string note_pattern(Finding& finding, const Holders& holders) {
 std::string note_idle_close_wait(Finding& finding, const Routes& routes) {
   int64_t idle = 0;
   for (const JudgedRoute* judged : routes) {
-    idle += std::ranges::count_if(judged->route->idle_sockets, [](const IdleSocket& one) {
-      return one.socket && one.socket->state == "CLOSE_WAIT";
+    each_open_socket(*judged->route, [&](const SocketFacts& socket, bool leased) {
+      if (!leased && socket.state == "CLOSE_WAIT") ++idle;
     });
   }
   if (!finding.evidence.contains("sockets")) return {};
@@ -68,7 +68,6 @@ std::optional<Millis> time_until_empty(const Case& at_hand, const JudgedRoute& j
   int64_t lost = judged.route->lost_by_library;
   for (const Holder& holder : judged.holders) {
     const Lease& lease = *holder.lease;
-
     const bool gone = holder.verdict == Kind::leaked || holder.verdict == Kind::abandoned;
     const bool going = !gone && lease.idle_ms >= kProbablyLostMs && same_site(site, site_of(lease.stack));
     if (lease.orphaned || (!gone && !going)) continue;
@@ -91,7 +90,8 @@ std::optional<Millis> time_until_empty(const Case& at_hand, const JudgedRoute& j
   if (span < kProbablyLostMs / 2 || static_cast<double>(quiet) > 5 * static_cast<double>(span) / gaps + 2000) {
     return std::nullopt;
   }
-  return static_cast<Millis>(static_cast<double>(limit - lost) * static_cast<double>(span + quiet) / gaps);
+  const double left = static_cast<double>(limit - lost) * static_cast<double>(span + quiet) / gaps;
+  return static_cast<Millis>(std::min(left, kLongestLeftMs));
 }
 
 std::string note_time_left(Finding& finding, std::optional<Millis> left) {
@@ -100,7 +100,7 @@ std::string note_time_left(Finding& finding, std::optional<Millis> left) {
   return *left == 0 ? "" : fmt::format(" At this rate the pool is empty in about {}.", format_duration(*left));
 }
 
-std::string why_abandoned(Finding& finding, const Holders& holders) {
+std::string why_abandoned(Finding& finding, const Holders& holders, bool exited) {
   const auto all = [&](auto test) {
     return std::ranges::all_of(holders, [&](const Holder* one) { return test(*one); });
   };
@@ -111,12 +111,11 @@ std::string why_abandoned(Finding& finding, const Holders& holders) {
     return fmt::format("{} {} still with the caller, and nobody reading, when the pool was closed or dropped", leases,
                        one ? "was" : "were");
   }
-  if (!all([](const Holder& holder) { return !holder.lease->ended_idle && !holder.lease->orphaned; })) {
+  if (!all([&](const Holder& holder) { return !holder.lease->ended_idle && !(holder.lease->orphaned && exited); })) {
     finding.evidence["at"] = std::string("exit");
     return fmt::format("{} {} still with the caller, and nobody reading, at the end", leases, one ? "was" : "were");
   }
-  Millis shortest = holders.front()->lease->idle_ms;
-  for (const Holder* holder : holders) shortest = std::min(shortest, holder->lease->idle_ms);
+  const Millis shortest = least(holders, &Lease::idle_ms);
   finding.evidence["idle_ms"] = shortest;
   return fmt::format("{} {} had no reader and no progress for {}{}", leases, one ? "has" : "have",
                      format_duration(shortest), one ? "" : " or more");
@@ -163,7 +162,7 @@ Finding explain(const Case& at_hand, Kind kind, const Routes& routes, const Hold
   finding.summary = leaked
                         ? fmt::format("{} never returned, and nothing that could return {} is left",
                                       counted(holders.size(), "lease") + (one ? " was" : " were"), one ? "it" : "them")
-                        : why_abandoned(finding, holders);
+                        : why_abandoned(finding, holders, at_hand.process.exited);
   finding.summary += note_pattern(finding, holders) + ".";
   finding.summary += note_sockets(finding, holders);
   finding.summary += note_idle_close_wait(finding, routes);

@@ -102,25 +102,31 @@ void find_library_loss(const Case& at_hand, const JudgedRoute* const& judged, st
 
 void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Finding>& findings) {
   const ClientAdvice& advice = advice_for(routes.front()->pool->client);
-  const auto any = [&](auto test) {
-    return std::ranges::any_of(routes, [&](const JudgedRoute* one) {
+  const auto first = [&](auto test) {
+    const auto found = std::ranges::find_if(routes, [&](const JudgedRoute* one) {
       return (one->pool->open || at_hand.process.exited) && test(*one->route);
     });
+    return found != routes.end() ? *found : nullptr;
   };
   std::vector<std::string> settings;
   std::vector<std::string> unlimited;
   std::vector<std::string> fixes;
   for (size_t timeout = 0; timeout < kTimeoutNames.size(); ++timeout) {
-    if (!any([&](const Route& route) { return route.timeouts[timeout].longest == kTimeoutUnlimited; })) continue;
+    const auto is_unlimited = [&](const Route& route) { return route.timeouts[timeout].longest == kTimeoutUnlimited; };
+    if (first(is_unlimited) == nullptr) continue;
     settings.push_back(std::string(kTimeoutNames[timeout]) + "_timeout");
     unlimited.emplace_back(kTimeoutNames[timeout]);
     fixes.emplace_back(advice.timeouts[timeout]);
   }
-  const bool default_limits =
-      any([](const Route& route) { return route.default_limit && route.counts[Count::queued] != 0; });
-  if (default_limits) {
+  const JudgedRoute* on_defaults =
+      first([](const Route& route) { return route.default_limit && route.counts[Count::queued] != 0; });
+  uint32_t default_limit = 0;
+  if (on_defaults != nullptr) {
+    const Counts& counts = on_defaults->route->counts;
+    const bool by_total = on_defaults->pool->limit != 0 && counts[Count::queued_on_total] * 2 > counts[Count::queued];
+    default_limit = by_total ? on_defaults->pool->limit : on_defaults->route->limit;
     settings.emplace_back("default_limits");
-    fixes.emplace_back(advice.route_limit);
+    fixes.emplace_back(by_total ? advice.pool_limit : advice.route_limit);
   }
   if (settings.empty()) return;
 
@@ -134,10 +140,10 @@ void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Fi
     risks.push_back(fmt::format("no {} timeout", listed(unlimited, " or ")));
     finding.summary = "A call can block for ever, with no exception.";
   }
-  if (default_limits) {
+  if (on_defaults != nullptr) {
     risks.emplace_back("default limits");
     finding.summary += fmt::format("{}Callers have queued on the client's default limit of {}.",
-                                   unlimited.empty() ? "" : " ", routes.front()->route->limit);
+                                   unlimited.empty() ? "" : " ", default_limit);
   }
   finding.headline = listed(risks, ", and ");
   finding.advice = fmt::format("Fix: set {}.", listed(fixes));

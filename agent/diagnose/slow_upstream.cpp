@@ -55,9 +55,9 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
   for (const JudgedRoute* judged : contention.routes) {
     const Route& route = *judged->route;
     const Counts latest = latest_responses(route);
-    if (latest[Count::slow_responses] < kResponsesNeeded ||
-        latest[Count::slow_responses] * 2 <= latest[Count::responses])
-      continue;
+    // A table can claim more slow responses than responses.
+    const uint64_t slow = std::min(latest[Count::slow_responses], latest[Count::responses]);
+    if (slow < kResponsesNeeded || slow * 2 <= latest[Count::responses]) continue;
 
     const QuickSites quick(route);
     if (!quick.had_most_slow_calls()) continue;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "shim/table/layout.h"
+
 namespace leasewatch {
 namespace {
 
@@ -13,6 +15,8 @@ constexpr Millis kSameEpisodeMs = 5000;
 constexpr Millis kQuietBeforeNewsMs = 60'000;
 // A caller that is through sooner did not starve.
 constexpr Millis kStarvedAfterMs = 500;
+// As many as a table has. A forged one can rename its routes at every read.
+constexpr size_t kMostRouteNames = table::kMaxRoutes;
 
 // The others are about a whole route, and their site is only the most common one.
 bool is_per_site(Kind kind) {
@@ -53,7 +57,9 @@ void Tracker::count_withdrawn(const Process& process, const std::vector<Finding>
       suspects_.erase(lease);
     }
   }
-  for (const auto& [lease, names] : suspects_) ++withdrawn_[names];
+  for (const auto& [lease, names] : suspects_) {
+    if (withdrawn_.size() < kMostRouteNames || withdrawn_.contains(names)) ++withdrawn_[names];
+  }
   // The shim drops the leases of a closed pool after a while, which is not their coming back.
   for (const Pool& pool : process.pools) {
     for (const Route& route : pool.routes) {
@@ -85,7 +91,9 @@ void Tracker::note_starving(const Process& process, std::vector<std::string>& ne
           route.history.back().counts[Count::wait_timeouts] == 0) {
         continue;
       }
-      if (starved_ms_.insert_or_assign({pool.name, route.name}, process.now_ms).second) {
+      const Names names{pool.name, route.name};
+      if (starved_ms_.size() >= kMostRouteNames && !starved_ms_.contains(names)) continue;
+      if (starved_ms_.insert_or_assign(names, process.now_ms).second) {
         news.push_back(fmt::format("starved {} -> {}: {} leased, {} waiting", process.service, route.name, route.leased,
                                    route.waiters.size()));
       }

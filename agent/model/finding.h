@@ -49,6 +49,7 @@ struct Finding {
   uint64_t count = 0;
   int pid = 0;
   std::string service;
+  std::map<std::string, std::string> labels;
   std::string pool;
   std::string client;
   std::string route;

@@ -31,7 +31,7 @@ const svg = (tag, attributes, ...children) =>
 const counted = (count, noun, plural = `${noun}s`) => `${count} ${count === 1 ? noun : plural}`;
 const ofLimit = (count, limit) => limit === null ? `${count}` : `${count} of ${limit}`;
 const tally = (counts) => Object.entries(counts).filter(([, n]) => n).map(([name, n]) => `${n} ${name}`).join(', ');
-const routeKey = (one) => JSON.stringify([one.pid, one.pool, one.route]);
+const routeKey = (one) => JSON.stringify([one.pid, one.pool, one.client, one.route]);
 const isWanted = (one) => narrowed.every((name) => one[name] === wanted.get(name));
 
 function duration(ms) {
@@ -220,6 +220,11 @@ function blindSpots(report) {
   ];
 }
 
+function noLeakAsFarAsSeen({dropped, unseen}) {
+  if (dropped.leases || dropped.pools || dropped.hook_faults) return 'No leak among the leases that were recorded.';
+  return unseen.length ? 'No leak in the pools that leasewatch can see.' : 'No leak, and no cause of starvation.';
+}
+
 function reportView(report) {
   // The findings come worst first, and a route is as bad as its worst.
   const byRoute = new Map();
@@ -243,10 +248,7 @@ function reportView(report) {
         narrowed.length ? 'No such route here now. A saved incident below may have it.' :
                           'No lease seen yet. Start a service with LD_PRELOAD=libleasewatch.so.');
   } else if (!cards) {
-    verdict = notice(
-        'good',
-        report.unseen.length ? 'No leak in the pools that leasewatch can see.' :
-                               'No leak, and no cause of starvation.');
+    verdict = notice('good', noLeakAsFarAsSeen(report));
   }
   return [
     verdict, routes.slice(0, cards).map((route) => routeCard(route, findingsOf(route))), blindSpots(report),

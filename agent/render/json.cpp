@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <boost/json/parser.hpp>
+#include <algorithm>
 #include <boost/json/monotonic_resource.hpp>
+#include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/serializer.hpp>
-#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -28,7 +28,8 @@ void each_field(Record& record, Visit visit) {
     FIELD(file), FIELD(function), FIELD(line);
   } else if constexpr (std::is_same_v<Type, Finding>) {
     FIELD(active), FIELD(advice), FIELD(certainty), FIELD(client), FIELD(count), FIELD(evidence), FIELD(headline);
-    FIELD(kind), FIELD(pid), FIELD(pool), FIELD(route), FIELD(service), FIELD(site), FIELD(stack), FIELD(summary);
+    FIELD(kind), FIELD(labels), FIELD(pid), FIELD(pool), FIELD(route), FIELD(service), FIELD(site), FIELD(stack),
+        FIELD(summary);
     FIELD(waiter_stack);
   } else if constexpr (std::is_same_v<Type, LeaseGroup>) {
     FIELD(before_attach), FIELD(count), FIELD(estimated), FIELD(newest_ms), FIELD(oldest_ms), FIELD(past_deadline);

@@ -44,14 +44,10 @@ void add_gauges(SeriesBook::Gauges& gauges, const Process& process, const Pool& 
   gauges.limit += route.limit;
   gauges.saturation = std::max(gauges.saturation, saturation_of(pool, route));
   gauges.starved = gauges.starved || status_of(process, pool, route) == Status::starved;
-  for (const Lease& lease : route.holders) {
-    if (!lease.socket || lease.socket->closed) continue;
-    ++gauges.sockets[{lease.socket->state, true}];
-    gauges.unread_bytes += lease.socket->unread_bytes;
-  }
-  for (const IdleSocket& idle : route.idle_sockets) {
-    if (idle.socket && !idle.socket->closed) ++gauges.sockets[{idle.socket->state, false}];
-  }
+  each_open_socket(route, [&](const SocketFacts& socket, bool leased) {
+    ++gauges.sockets[{socket.state, leased}];
+    if (leased) gauges.unread_bytes += socket.unread_bytes;
+  });
 }
 
 SeriesBook::Labels service_of(SeriesBook::Labels labels) {

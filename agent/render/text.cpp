@@ -85,6 +85,21 @@ bool timed_out_lately(const RouteReport& route) {
   return route.exited ? route.wait_timeouts != 0 : std::ranges::any_of(route.timeline, timed_out);
 }
 
+std::string_view no_leak_as_far_as_seen(const Report& report) {
+  for (const char* what : {"leases", "pools", "hook_faults"}) {
+    if (const auto count = report.dropped.find(what); count != report.dropped.end() && count->second != 0)
+      return "No leak among the leases that were recorded.";
+  }
+  return report.unseen.empty() ? "No leak, and no cause of starvation."
+                               : "No leak in the pools that leasewatch can see.";
+}
+
+std::string describe_process(const RouteReport& route) {
+  const auto pod = route.labels.find("pod");
+  return fmt::format("{}pid {}{}", pod != route.labels.end() ? "pod " + pod->second + ", " : "", route.pid,
+                     route.exited ? " (exited)" : "");
+}
+
 using Key = std::tuple<int, std::string_view, std::string_view, std::string_view>;
 Key key_of(const auto& about) { return {about.pid, about.pool, about.client, about.route}; }
 
@@ -159,9 +174,7 @@ class Writer {
                                       : "No lease seen.",
                Style::warning}});
     } else {
-      add(0, {{report_.unseen.empty() ? "No leak, and no cause of starvation."
-                                      : "No leak in the pools that leasewatch can see.",
-               Style::good}});
+      add(0, {{std::string(no_leak_as_far_as_seen(report_)), Style::good}});
     }
     gap();
   }
@@ -208,9 +221,9 @@ class Writer {
     add(0, {{route.status, style},
             {fmt::format("  {} -> {}", route.service, route.route), Style::strong},
             {"    " + counts}});
-    std::string facts = fmt::format("{}, pool {}{}, pid {}{}: {}", route.client, route.pool,
+    std::string facts = fmt::format("{}, pool {}{}, {}: {}", route.client, route.pool,
                                     route.open_pools > 1 ? fmt::format(" ({} of them)", route.open_pools) : "",
-                                    route.pid, route.exited ? " (exited)" : "", counted(route.leases, "lease"));
+                                    describe_process(route), counted(route.leases, "lease"));
     facts += fmt::format(", {} timed out, {} discarded", route.wait_timeouts, route.discarded);
     if (route.retries != 0) facts += fmt::format(", {} retried", route.retries);
     if (route.abandoned_withdrawn != 0)

@@ -2,11 +2,10 @@
 
 #include <fcntl.h>
 
-#include <utility>  // Asio 1.18 needs it first
-
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <utility>
 
 namespace leasewatch {
 namespace {

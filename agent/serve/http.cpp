@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <utility>  // Asio 1.18 needs it first
-
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core.hpp>

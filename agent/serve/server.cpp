@@ -3,9 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <sstream>
-#include <utility>  // Asio 1.18 needs it first
-
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/ip/v6_only.hpp>
@@ -15,6 +12,8 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
+#include <sstream>
+#include <utility>
 
 #include "agent/serve/roster.h"
 #include "agent/serve/tls.h"

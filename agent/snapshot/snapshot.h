@@ -99,6 +99,16 @@ struct Route {
   std::optional<SocketCounts> socket_counts;
 };
 
+// Calls visit(facts, leased) for each socket of the route that the kernel knows to be open.
+void each_open_socket(const Route& route, auto visit) {
+  for (const Lease& lease : route.holders) {
+    if (lease.socket && !lease.socket->closed) visit(*lease.socket, true);
+  }
+  for (const IdleSocket& idle : route.idle_sockets) {
+    if (idle.socket && !idle.socket->closed) visit(*idle.socket, false);
+  }
+}
+
 struct Pool {
   std::string name;
   std::string client;
