@@ -1,7 +1,11 @@
+// Every parser that takes a string and needs no set-up.
+
 #include "agent/attach/perf_data.h"
 #include "agent/render/lines.h"
 #include "agent/serve/http.h"
+#include "agent/snapshot/native_sites.h"
 #include "agent/snapshot/stack.h"
+#include "agent/symbols/function_names.h"
 #include "agent/tables/pod_labels.h"
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
@@ -16,6 +20,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   perf_string(input, "sun.rt.jvmCapabilities");
   jvm::service_name(input, input.substr(size / 2));
   owner_of(original_name(std::string(input)), {});
+  native_owner_of(input.substr(size / 2), bare_name(input), {});
 
   pod_container_in(input);
   parse_target(input);
@@ -27,6 +32,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   native::Origin origin;
   for (const std::string_view url : {input.substr(0, size / 2), input}) origin.assign(std::string(url).c_str());
   if (origin.text().find_first_of("?#@") != std::string_view::npos) std::abort();
+  native::Origin fresh;
+  fresh.assign(std::string(input).c_str());
+  if (fresh.text() != origin.text()) std::abort();
 
   const std::string text = printable(input);
   if (printable(text) != text) std::abort();

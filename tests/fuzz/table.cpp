@@ -45,7 +45,35 @@ std::span<std::byte> first(Array& array, size_t count) {
   return std::as_writable_bytes(std::span(array.data(), count));
 }
 
-void take_through_the_agent(const table::Table& table) {
+// Scanning a whole array of zeros takes hundreds of times as long as an ordinary run.
+void keep_counts_small(table::Header& header) {
+  constexpr uint32_t kMost = 24;
+  for (table::Cell<uint32_t>* count : {&header.pools, &header.routes, &header.leases, &header.sites, &header.unseen,
+                                       &header.libraries, &header.idle_sockets}) {
+    count->set(std::min(count->get(), kMost));
+  }
+  header.sockets_bound.set(std::min<uint64_t>(header.sockets_bound.get(), kMost));
+}
+
+// An output costs several times as much as reading and diagnosis together, so few runs have one.
+void render(const Process& process, const Report& report, size_t lot) {
+  constexpr size_t kRunsPerOutput = 32;
+  if (lot % kRunsPerOutput == 0) {
+    const std::string text = to_text(report_lines(report, {true, true, 80}), {.width = 80});
+    if (text.find('\x1b') != std::string::npos) std::abort();
+  } else if (lot % kRunsPerOutput == 1) {
+    report_from_json(to_json(report));
+  } else if (lot % kRunsPerOutput == 2) {
+    SeriesBook series(10);
+    series.add(process, report.findings, 0);
+    to_metrics(series, {true, 1});
+  }
+}
+
+// `lot` is a hash of the input: a run can be repeated, and yet the fuzzer cannot drift towards the costly ones.
+void take_through_the_agent(table::Table& table, size_t lot) {
+  constexpr size_t kRunsPerWholeScan = 1021;
+  if (lot % kRunsPerWholeScan != 0) keep_counts_small(table.header);
   Process process = TableReader(table).read();
   SocketLedger ledger;
   ledger.learn(process, 0);
@@ -54,13 +82,8 @@ void take_through_the_agent(const table::Table& table) {
   tracker.update(process, diagnose(process, {.abandoned_after_ms = 1000}));
   Report report{.routes = describe_routes(process)};
   tracker.add_findings(report.findings);
-  SeriesBook series(10);
-  series.add(process, report.findings, 0);
-  to_metrics(series, {});
   bound_detail(report);
-  const std::string text = to_text(report_lines(report, {true, true, 80}), {.width = 80});
-  if (text.find('\x1b') != std::string::npos) std::abort();
-  report_from_json(to_json(report));
+  render(process, report, lot);
 }
 
 }  // namespace
@@ -98,6 +121,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const std::span<std::byte> target = region.subspan(input.ConsumeIntegralInRange<size_t>(0, region.size() - 1));
     input.ConsumeData(target.data(), std::min(target.size(), input.ConsumeIntegralInRange<size_t>(1, 8)));
   }
-  take_through_the_agent(table);
+  take_through_the_agent(table, std::hash<std::string_view>{}({reinterpret_cast<const char*>(data), size}));
   return 0;
 }
