@@ -173,6 +173,8 @@ void Inspector::sweep(Millis ran_ms) {
       if (!keep_orphans_ && memory->orphaned_ms > kKeepOrphansMs) leases_.write_off(id_of(slot, state));
     } else if (state.phase != Phase::waiting) {
       tally(table_.leases[slot], state);
+    } else if (!state.has(LeaseState::kQueued)) {
+      leases_.check_queued(id_of(slot, state));
     }
   }
   for (table::RouteId id = 1; id < routes; ++id) {

@@ -128,6 +128,18 @@ LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thre
   return {slot, state.generation & kGenerationMask, capture};
 }
 
+void Leases::check_queued(LeaseId id) {
+  RouteCounts counts = counts_of(table_.leases[id.slot]);
+  const bool on_route = counts.route_is_full();
+  if (!on_route && !counts.pool_is_full()) return;
+  const auto queue = [](LeaseState& state) {
+    const bool news = state.phase == Phase::waiting && !state.has(LeaseState::kQueued);
+    state.flags |= LeaseState::kQueued;
+    return news;
+  };
+  if (LeaseState before{}; update(id, before, queue)) counts.count_queued(!on_route);
+}
+
 void Leases::give_up(LeaseId id, bool timed_out) {
   LeaseState before{};
   if (!update(id, before,

@@ -35,6 +35,8 @@ class Leases {
 
   // `pool_demand` is for a pool that grants later: its leases and waiters, this one included.
   LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand = 0);
+  // For a waiter that found a slot free, and has since lost it to a caller that came at the same time.
+  void check_queued(LeaseId id);
   void give_up(LeaseId id, bool timed_out);
   void grant(LeaseId id, uint64_t cookie = 0, Receipt previous = {});
 

@@ -19,13 +19,20 @@ class RouteCounts {
     route_.peak_demand.raise(demand);
     const uint32_t limit = route_.limit.get();
     const uint32_t pool_limit = pool().limit.get();
-    const bool total_full = pool_limit != 0 && (leased_from_pool() >= pool_limit || pool_demand > pool_limit);
+    const bool total_full = pool_is_full() || (pool_limit != 0 && pool_demand > pool_limit);
     const bool queued = total_full || (limit != 0 && demand > limit);
-    if (queued) route_.counts[Count::queued].add(1);
     // Waiters that are yet to be granted fill the route too.
     const uint32_t taken = pool_demand != 0 ? std::min(demand - 1, pool_limit) : occupancy.leased;
-    if (total_full && (limit == 0 || taken < limit)) route_.counts[Count::queued_on_total].add(1);
+    if (queued) count_queued(total_full && (limit == 0 || taken < limit));
     return queued;
+  }
+
+  bool route_is_full() { return route_.limit.get() != 0 && table::occupancy_of(route_).leased >= route_.limit.get(); }
+  bool pool_is_full() { return pool().limit.get() != 0 && leased_from_pool() >= pool().limit.get(); }
+
+  void count_queued(bool on_total) {
+    route_.counts[Count::queued].add(1);
+    if (on_total) route_.counts[Count::queued_on_total].add(1);
   }
 
   void give_up(uint32_t waited_ms, bool queued, bool timed_out) {

@@ -189,6 +189,28 @@ TEST(Recorder, CountsIdleTimeOnlyWhileTheProcessRunsAndNothingMoves) {
   EXPECT_EQ(idle_after(250, Activity::unknown, 1), 0);
 }
 
+TEST(Recorder, CountsCallersAsQueuedThatAllCameBeforeTheFirstGrant) {
+  Rig rig;
+  shim::Leases& leases = rig.recorder.leases;
+  std::vector<LeaseId> waiters;
+  for (const char* name : {"a", "b", "c", "c", "c"}) {
+    const table::RouteId route = rig.route(name);
+    rig.recorder.catalog.set_limits(route, 50, 2);
+    waiters.push_back(leases.wait(route, 1000, 1));
+  }
+  const auto queued = [&](Count count) {
+    rig.tick();
+    uint64_t total = 0;
+    for (const Process process = rig.read(); const Route& route : process.pools[0].routes) total += route.counts[count];
+    return total;
+  };
+  leases.grant(waiters[0]);
+  EXPECT_EQ(queued(Count::queued), 0) << "a slot is still free";
+  leases.grant(waiters[1]);
+  EXPECT_EQ(queued(Count::queued), 3);
+  EXPECT_EQ(queued(Count::queued_on_total), 3) << "and each is counted once";
+}
+
 TEST(Recorder, KeepsStacksForErrorsOnceTheRoutineBudgetIsSpent) {
   Rig rig(false);
   shim::Leases& leases = rig.recorder.leases;

@@ -77,7 +77,7 @@ public final class Examiner implements Runnable {
     Pool pool = lease.route.pool;
     Connection connection = lease.connection;
     if (connection == null) {
-      pool.busy = true;
+      pool.noteCaller();
       return Recorder.observe(lease.id, Recorder.UNKNOWN, 0, Recorder.UNKNOWN);
     }
     pool.held++;

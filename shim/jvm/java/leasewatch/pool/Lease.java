@@ -70,8 +70,7 @@ public final class Lease {
   }
 
   private static Lease start(Route route, int timeoutMs, long thread) {
-    Pool pool = route.pool;
-    if (!pool.busy) pool.busy = true;
+    route.pool.noteCaller();
     long id = Recorder.startWait(route.id, timeoutMs, thread);
     if ((int) id == 0) return null;
     Lease lease = null;
@@ -221,6 +220,7 @@ public final class Lease {
     forget();
     long receipt = Recorder.release(id, reusable, reason);
     connection.receipt = receipt;
+    route.pool.noteCaller();
     if (!reusable) Connection.ALL.remove(connection);
     if (receipt < 0) Samples.offer(route.id, receipt, trace);
   }

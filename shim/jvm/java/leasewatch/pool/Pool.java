@@ -20,6 +20,7 @@ public final class Pool extends WeakMap.Entry {
   // The ticker's own.
   boolean dropped;
   int held;
+  int looksLeft;
   Set<Connection> strays = Collections.emptySet();
 
   private Pool(Client client, Object manager, int id, boolean seenFromStart) {
@@ -72,6 +73,10 @@ public final class Pool extends WeakMap.Entry {
     if (pool == null || !pool.seenFromStart || pool.hasGranted) return;
     Recorder.addUnseen(
         Stacks.utf8(pool.client.name), Stacks.utf8("it hands out leases in a way that leasewatch does not know"));
+  }
+
+  void noteCaller() {
+    if (!busy) busy = true;
   }
 
   public boolean isClosed() {

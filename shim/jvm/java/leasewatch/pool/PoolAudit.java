@@ -12,16 +12,23 @@ final class PoolAudit {
   /** Far longer than any gap between a pool's own books and the hooks. */
   private static final int TICKS_BEFORE_LOST = 12;
 
+  /** A look that overlaps a grant or a release can miss a lost slot, so the last must come well after them. */
+  private static final int LOOKS_AFTER_CALLERS = 4;
+
   private PoolAudit() {}
 
   static void examinePools() throws Exception {
     for (Pool pool : Pool.ALL.values()) {
-      Object manager = pool.busy && !pool.closed ? pool.get() : null;
-      pool.busy = false;
+      if (pool.busy) {
+        pool.busy = false;
+        pool.looksLeft = LOOKS_AFTER_CALLERS;
+      }
+      Object manager = pool.looksLeft > 0 && !pool.closed ? pool.get() : null;
       if (manager != null) {
+        pool.looksLeft--;
         pool.routes.removeCollected();
         for (Route route : pool.routes.values()) route.readLimits(manager);
-        if (findIdle(pool, manager) | findStrays(pool, manager)) pool.busy = true;
+        if (findIdle(pool, manager) | findStrays(pool, manager)) pool.looksLeft = Math.max(pool.looksLeft, 1);
       }
       pool.held = 0;
     }
