@@ -10,9 +10,11 @@ import java.util.regex.Pattern;
 final class JdbcRoutes {
   private static final String HOST = "(?:[\\w.-]+|\\[[0-9a-fA-F:.]+\\])(?::\\d{1,5})?";
   private static final String HOSTS = "(" + HOST + "(?:," + HOST + "){0,15})";
+  /** In these, "//" starts a path or a database's name, and no host. */
+  private static final String NOT_LOCAL = "(?![\\w:-]*:(?:sqlite|duckdb|file|mem|memory):)";
   /** An "@" further on may mean that what looks like a host is a user's name and the start of a password. */
   private static final Pattern WITH_AUTHORITY =
-      Pattern.compile("jdbc:[\\w:-]+://(?:[^/?;#@=]*@)?" + HOSTS + "(?:[/?;\\\\][^@]*)?");
+      Pattern.compile(NOT_LOCAL + "jdbc:[\\w:-]+://(?:[^/?;#@=]*@)?" + HOSTS + "(?:[/?;\\\\][^@]*)?");
   private static final Pattern ORACLE =
       Pattern.compile("jdbc:oracle:[^@?;=]*@(?:(?:tcps?:)?//)?" + HOSTS + "[:/][^@]*");
   private static final Pattern DRIVER = Pattern.compile("jdbc:[\\w-]+(?=:)");

@@ -12,7 +12,8 @@ public final class JdbcUrlFuzzer {
       "jdbc:teradata://db/USER=*,PASSWORD=*", "jdbc:oracle:thin:*/*@db:1521:shop",
       "jdbc:oracle:thin:clerk/*@tcps://db:1521/shop?wallet=*", "jdbc:oracle:thin:clerk/*@shop",
       "jdbc:oracle:thin:@db:1521/shop?password=*", "jdbc:oracle:thin:clerk/*@(DESCRIPTION=(HOST=db))",
-      "jdbc:h2:mem:shop;PASSWORD=*", "jdbc:h2:tcp://db/*", "jdbc:sqlite:/*"};
+      "jdbc:h2:mem:shop;PASSWORD=*", "jdbc:h2:tcp://db/*", "jdbc:h2:file:*", "jdbc:derby:memory:*", "jdbc:sqlite:*",
+      "jdbc:duckdb:*"};
 
   private JdbcUrlFuzzer() {}
 
