@@ -9,6 +9,7 @@
 #include "agent/tables/pod_labels.h"
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
+#include "agent/util/proc.h"
 #include "agent/util/text.h"
 #include "shim/jvm/service_name.h"
 #include "shim/native/origin.h"
@@ -23,6 +24,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   native_owner_of(input.substr(size / 2), bare_name(input), {});
 
   pod_container_in(input);
+  for (const int base : {10, 16}) status_numbers(input, "Uid", base);
+  if (variable_in(input, "LD_PRELOAD").find('\0') != std::string::npos) std::abort();
   parse_target(input);
   try {
     if (parse_address(input).port.empty()) std::abort();
