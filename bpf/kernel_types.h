@@ -69,4 +69,4 @@ struct bpf_iter__task_file {
 #pragma clang attribute pop
 
 enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT = 2, TCP_CLOSE = 7, TCP_CLOSE_WAIT = 8 };
-enum { IPPROTO_TCP = 6, SOCK_STREAM = 1, S_IFMT = 0170000, S_IFSOCK = 0140000, ETIMEDOUT = 110 };
+enum { IPPROTO_TCP = 6, SOCK_STREAM = 1, S_IFMT = 0170000, S_IFSOCK = 0140000 };

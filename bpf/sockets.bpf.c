@@ -57,8 +57,7 @@ static __always_inline void follow_if_watched(struct sock* sk) {
 
 static __always_inline int close_kind(int to, int error) {
   if (to == TCP_CLOSE_WAIT) return SOCKET_CLOSED_BY_PEER;
-  if (to != TCP_CLOSE || error == 0) return SOCKET_CLOSED_BY_CLIENT;
-  return error == ETIMEDOUT ? SOCKET_TIMED_OUT : SOCKET_RESET_BY_PEER;
+  return to == TCP_CLOSE && error != 0 ? SOCKET_BROKEN : SOCKET_CLOSED_BY_CLIENT;
 }
 
 static __always_inline void report_change(struct sock* sk, const struct followed_socket* socket, int from, int to) {

@@ -9,8 +9,7 @@ enum socket_event_kind {  // NOLINT(performance-enum-size): C has no say in it
   SOCKET_CONNECT_FAILED,
   SOCKET_CLOSED_BY_CLIENT,
   SOCKET_CLOSED_BY_PEER,
-  SOCKET_RESET_BY_PEER,
-  SOCKET_TIMED_OUT,
+  SOCKET_BROKEN,    // `error` says how
   SOCKET_RELEASED,  // the client let go of a socket that the peer had closed
   SOCKET_RETRANSMITTED,
 };

@@ -36,6 +36,16 @@ ConnectResult failure_of(int error) {
   }
 }
 
+// When TCP gives up, it reports the last ICMP error that it saw, such as EHOSTUNREACH, and ETIMEDOUT only if it saw
+// none.
+ClosedBy breaker_of(int error) {
+  switch (error) {
+    case ECONNRESET: return ClosedBy::reset;
+    case ECONNABORTED: return ClosedBy::client;  // from this host, as by `ss --kill`
+    default: return ClosedBy::timeout;
+  }
+}
+
 void count_connect(SocketCounts& counts, uint32_t connect_us) {
   ++counts.connects[ConnectResult::ok];
   if (connect_us == 0) return;
@@ -92,15 +102,12 @@ bool SocketLedger::apply(const socket_event& event) {
       closed = true;
       break;
     case SOCKET_CLOSED_BY_PEER:
-    case SOCKET_RESET_BY_PEER: {
-      const bool reset = event.kind == SOCKET_RESET_BY_PEER;
-      ++book.counts.closes[reset ? ClosedBy::reset : ClosedBy::peer];
-      if (!reset) book.counts.peer_idle_limit_ms = median_with(book.silences, jiffies_to_ms(event.quiet_jiffies));
-      state.tcp_state = reset ? TCP_CLOSE : TCP_CLOSE_WAIT;
+      ++book.counts.closes[ClosedBy::peer];
+      book.counts.peer_idle_limit_ms = median_with(book.silences, jiffies_to_ms(event.quiet_jiffies));
+      state.tcp_state = TCP_CLOSE_WAIT;
       break;
-    }
-    case SOCKET_TIMED_OUT:
-      ++book.counts.closes[ClosedBy::timeout];
+    case SOCKET_BROKEN:
+      ++book.counts.closes[breaker_of(event.error)];
       state.tcp_state = TCP_CLOSE;
       break;
     default: closed = true;

@@ -1,0 +1,44 @@
+#include "agent/sockets/ledger.h"
+
+#include <gtest/gtest.h>
+
+#include <cerrno>
+
+namespace leasewatch {
+namespace {
+
+Process process_with_socket(uint64_t key, uint64_t cookie) {
+  return {.key = key, .pools = {{.routes = {{.id = 1, .new_cookies = {cookie}}}}}};
+}
+
+uint64_t closes_of(const SocketLedger& ledger, Process process, ClosedBy who) {
+  ledger.annotate(process);
+  return process.pools.at(0).routes.at(0).socket_counts.value_or(SocketCounts{}).closes[who];
+}
+
+TEST(Ledger, BlamesThePeerOnlyForItsOwnReset) {
+  for (const auto& [error, who] : std::map<uint16_t, ClosedBy>{{ECONNRESET, ClosedBy::reset},
+                                                               {ETIMEDOUT, ClosedBy::timeout},
+                                                               {EHOSTUNREACH, ClosedBy::timeout},
+                                                               {ECONNABORTED, ClosedBy::client}}) {
+    SocketLedger ledger;
+    const Process process = process_with_socket(1, 7);
+    ledger.learn(process, 0);
+    ledger.record({socket_event{.before = {.cookie = 7}, .error = error, .kind = SOCKET_BROKEN}});
+    EXPECT_EQ(closes_of(ledger, process, who), 1) << error;
+  }
+}
+
+TEST(Ledger, LeavesASocketWithTheProcessThatNamedItFirst) {
+  SocketLedger ledger;
+  const Process owner = process_with_socket(1, 7);
+  const Process forger = process_with_socket(2, 7);
+  ledger.learn(owner, 0);
+  ledger.learn(forger, 0);
+  ledger.record({socket_event{.before = {.cookie = 7}, .kind = SOCKET_CLOSED_BY_PEER}});
+  EXPECT_EQ(closes_of(ledger, owner, ClosedBy::peer), 1);
+  EXPECT_EQ(closes_of(ledger, forger, ClosedBy::peer), 0);
+}
+
+}  // namespace
+}  // namespace leasewatch
