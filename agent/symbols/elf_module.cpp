@@ -4,17 +4,21 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <gelf.h>
+#include <sys/stat.h>
 
 #include <cstring>
 #include <span>
 
 #include "agent/symbols/function_names.h"
 #include "agent/symbols/source_lines.h"
+#include "agent/util/text.h"
 
 namespace leasewatch {
 namespace {
 
 constexpr size_t kLargestSymbolTable = size_t{64} << 20;
+constexpr size_t kMostInlined = 24;
+constexpr size_t kLongestName = 200;
 
 // libdw opens a dwz or split DWARF file by itself, at whatever path it is given.
 bool points_to_other_files(Dwarf* dwarf) {
@@ -67,6 +71,17 @@ ElfModule::ElfModule(Fd file) : file_(std::move(file)), elf_(open_elf(file_), el
   if (elf_getshdrstrndx(elf_.get(), &names) != 0 || !is_small(elf_.get(), names)) elf_.reset();
 }
 
+std::shared_ptr<ElfModule> ElfModule::shared(Fd file) {
+  static std::map<std::tuple<dev_t, ino_t, time_t, long>, std::weak_ptr<ElfModule>> open_modules;
+  std::erase_if(open_modules, [](const auto& entry) { return entry.second.expired(); });
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) return nullptr;
+  auto& entry = open_modules[{status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}];
+  std::shared_ptr<ElfModule> module = entry.lock();
+  if (!module) entry = module = std::make_shared<ElfModule>(std::move(file));
+  return module;
+}
+
 std::string ElfModule::build_id() const {
   const void* bytes = nullptr;
   const ssize_t length = elf_ ? dwelf_elf_gnu_build_id(elf_.get(), &bytes) : 0;
@@ -77,9 +92,11 @@ std::string ElfModule::build_id() const {
 bool ElfModule::load_lines(size_t& budget) {
   const size_t bytes = elf_ ? debug_bytes(elf_.get()) : SIZE_MAX;
   if (bytes > budget) return false;
-  dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   budget -= bytes;
+  if (dwarf_) return true;
+  dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   if (dwarf_ && points_to_other_files(dwarf_.get())) dwarf_.reset();
+  if (dwarf_) known_.clear();
   return dwarf_ != nullptr;
 }
 
@@ -100,7 +117,7 @@ std::string ElfModule::symbol_at(uint64_t address) const {
   return {};
 }
 
-std::vector<Location> ElfModule::locate(uint64_t address) const {
+std::vector<Location> ElfModule::look_up(uint64_t address) const {
   // Unit by unit, since clang writes no index of addresses.
   Dwarf_Die die;
   for (Dwarf_CU* unit = nullptr;
@@ -110,6 +127,18 @@ std::vector<Location> ElfModule::locate(uint64_t address) const {
   }
   std::string symbol = symbol_at(address);
   return symbol.empty() ? std::vector<Location>{} : std::vector<Location>{{std::move(symbol)}};
+}
+
+std::vector<Location> ElfModule::locate(uint64_t address) const {
+  if (const auto known = known_.find(address); known != known_.end()) return known->second;
+  std::vector<Location> locations = look_up(address);
+  if (locations.size() > kMostInlined) locations.resize(kMostInlined);
+  for (Location& location : locations) {
+    location.function = printable(location.function.substr(0, kLongestName));
+    location.file = printable(location.file.substr(0, kLongestName));
+  }
+  if (known_.size() < kMostAddresses) known_[address] = locations;
+  return locations;
 }
 
 }  // namespace leasewatch

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "agent/snapshot/native_sites.h"
-#include "agent/util/text.h"
 
 namespace leasewatch {
 namespace {
@@ -11,15 +10,14 @@ namespace {
 // What one process may cost the agent. Past these its frames stay modules and offsets.
 constexpr size_t kMostOpenModules = 16;
 constexpr size_t kMostDebugBytes = size_t{512} << 20;
-constexpr size_t kMostAddresses = 16384;
 constexpr std::chrono::seconds kMostTime{30};
 
 }  // namespace
 
-std::unique_ptr<ElfModule> Symbolizer::open_module(const std::string& path, const std::string& build_id) {
-  const auto open_same_build = [&](const std::string& candidate) -> std::unique_ptr<ElfModule> {
+std::shared_ptr<ElfModule> Symbolizer::open_module(const std::string& path, const std::string& build_id) {
+  const auto open_same_build = [&](const std::string& candidate) -> std::shared_ptr<ElfModule> {
     Fd file = files_.open(candidate);
-    auto module = file ? std::make_unique<ElfModule>(std::move(file)) : nullptr;
+    auto module = file ? ElfModule::shared(std::move(file)) : nullptr;
     return module && module->build_id() == build_id ? std::move(module) : nullptr;
   };
   const auto load_lines = [&](ElfModule& module) {
@@ -28,10 +26,10 @@ std::unique_ptr<ElfModule> Symbolizer::open_module(const std::string& path, cons
     debug_bytes_ = kMostDebugBytes - budget;
     return loaded;
   };
-  std::unique_ptr<ElfModule> module = open_same_build(path);
+  std::shared_ptr<ElfModule> module = open_same_build(path);
   if (is_native_plumbing(path) || (module && load_lines(*module)) || build_id.size() < 3) return module;
 
-  std::unique_ptr<ElfModule> detached =
+  std::shared_ptr<ElfModule> detached =
       open_same_build(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2)));
   if (!detached) return module;
   load_lines(*detached);
@@ -44,7 +42,7 @@ const std::vector<Location>& Symbolizer::locate(const std::string& path, const s
   if (const auto module = known_.find(name); module != known_.end() && module->second.contains(offset)) {
     return module->second.at(offset);
   }
-  if (known_count_ == kMostAddresses || spent_ > kMostTime) return kUnknown;
+  if (known_count_ == ElfModule::kMostAddresses || spent_ > kMostTime) return kUnknown;
 
   const auto started = std::chrono::steady_clock::now();
   if (!modules_.contains(name)) {
@@ -54,13 +52,6 @@ const std::vector<Location>& Symbolizer::locate(const std::string& path, const s
   ++known_count_;
   std::vector<Location>& locations = known_[name][offset];
   if (const auto& module = modules_[name]) locations = module->locate(offset);
-  constexpr size_t kMostInlined = 24;
-  constexpr size_t kLongestName = 200;
-  if (locations.size() > kMostInlined) locations.resize(kMostInlined);
-  for (Location& location : locations) {
-    location.function = printable(location.function.substr(0, kLongestName));
-    location.file = printable(location.file.substr(0, kLongestName));
-  }
   spent_ += std::chrono::steady_clock::now() - started;
   return locations;
 }

@@ -23,10 +23,10 @@ class Symbolizer {
  private:
   using ModuleName = std::pair<std::string, std::string>;
 
-  std::unique_ptr<ElfModule> open_module(const std::string& path, const std::string& build_id);
+  std::shared_ptr<ElfModule> open_module(const std::string& path, const std::string& build_id);
 
   ProcessFiles files_;
-  std::map<ModuleName, std::unique_ptr<ElfModule>> modules_;
+  std::map<ModuleName, std::shared_ptr<ElfModule>> modules_;
   std::map<ModuleName, std::map<uint32_t, std::vector<Location>>> known_;
   size_t known_count_ = 0;
   size_t debug_bytes_ = 0;
