@@ -154,6 +154,13 @@ TEST(Limit, HistoryAndTheLeasesOfAClosedPool) {
   EXPECT_EQ(rig.read().pools.at(0).routes.at(0).holders.size(), 1);
 }
 
+TEST(Limit, UnderRunTheLeasesOfAClosedPoolOutlastTenMinutes) {
+  Rig rig(/*all_stacks=*/true, /*keep_orphans=*/true);
+  rig.recorder.leases.orphan(rig.lease(rig.route("route")), Activity::idle);
+  for (int tick = 0; tick <= 4 * 600; ++tick) rig.tick(250);
+  EXPECT_EQ(rig.read().pools.at(0).routes.at(0).holders.size(), 1);
+}
+
 TEST(Limit, FindingsAndTheirDetail) {
   Rig rig;
   const table::RouteId route = rig.route("route");

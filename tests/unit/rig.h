@@ -25,8 +25,9 @@ class Rig {
   Millis now_ms_ = shim::now_ms();
 
  public:
-  explicit Rig(bool all_stacks = true)
-      : recorder(*new (recorder_memory_.memory) shim::Recorder(table, {.service = "shop", .all_stacks = all_stacks})) {}
+  explicit Rig(bool all_stacks = true, bool keep_orphans = false)
+      : recorder(*new (recorder_memory_.memory) shim::Recorder(
+            table, {.service = "shop", .all_stacks = all_stacks, .keep_orphans = keep_orphans})) {}
 
   table::StackId stack(std::string_view function, uint32_t line = 1) {
     return recorder.stacks.push(0, function, "Shop.java", line);
