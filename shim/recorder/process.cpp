@@ -27,6 +27,7 @@ struct Process {
   table::Cell<Recorder*> recorder;
   Mutex starting;
   TableFile file;
+  table::Cell<bool> must_hand_off;
   Notice refusal;
   Millis next_try_ms = 0;
   std::atomic<uint32_t> fork_delays;
@@ -58,15 +59,23 @@ bool is_last_thread() {
          threads.st_nlink == kLinksWithTwoThreads;
 }
 
+// False once the service has closed its descriptor.
+bool keep_table_in_sight() {
+  if (!is_still_open(process.file)) {
+    Notice().show(table::kNoticeClosed);
+    return false;
+  }
+  if (process.must_hand_off.get()) process.must_hand_off.set(!hand_off(process.file));
+  return true;
+}
+
 void* tick_forever(void* recorder) {
   prctl(PR_SET_NAME, "leasewatch");
-  bool closed = false;
+  bool open = true;
   for (unsigned tick = 1; tick % kTicksPerLoneCheck != 0 || !is_last_thread(); ++tick) {
     nanosleep(&kTick, nullptr);
     static_cast<Recorder*>(recorder)->tick(now_ms());
-    if (closed) continue;
-    closed = !is_still_open(process.file);
-    if (closed) Notice().show(table::kNoticeClosed);
+    open = open && keep_table_in_sight();
   }
   return nullptr;
 }
@@ -118,7 +127,7 @@ Recorder* create_recorder(std::string_view service) {
     add_skipped_packages(recorder->catalog);
     process.file = file;
     if (start_ticker(recorder)) {
-      hand_off(file);
+      process.must_hand_off.set(!hand_off(file));
       return recorder;
     }
     munmap(file.table, sizeof(table::Table));

@@ -89,11 +89,11 @@ bool under_run() { return !environment(table::kHandoffVariable).empty(); }
 namespace {
 
 // The token and then a byte, which is 0 when a descriptor comes with them and an errno when none does.
-void send_to_run(int fd, uint8_t error) {
+bool send_to_run(int fd, uint8_t error) {
   const std::string_view target = environment(table::kHandoffVariable);
   const size_t name_length = target.find(':');
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  if (name_length >= sizeof address.sun_path) return;
+  if (name_length >= sizeof address.sun_path) return true;
   std::memcpy(&address.sun_path[1], target.data(), name_length);
 
   std::array payload{iovec{const_cast<char*>(&target[name_length]) + 1, target.size() - name_length - 1},
@@ -112,15 +112,18 @@ void send_to_run(int fd, uint8_t error) {
   if (fd < 0) message.msg_controllen = 0;
 
   const int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-  if (channel < 0) return;
+  if (channel < 0) return errno != EMFILE && errno != ENFILE;
   const auto length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name_length);
-  if (connect(channel, reinterpret_cast<sockaddr*>(&address), length) == 0) sendmsg(channel, &message, MSG_NOSIGNAL);
+  const bool connected = connect(channel, reinterpret_cast<sockaddr*>(&address), length) == 0;
+  const bool busy = !connected && errno == EAGAIN;
+  if (connected) sendmsg(channel, &message, MSG_NOSIGNAL);
   close(channel);
+  return !busy;
 }
 
 }  // namespace
 
-void hand_off(const TableFile& file) { send_to_run(file.fd, 0); }
+bool hand_off(const TableFile& file) { return send_to_run(file.fd, 0); }
 void hand_off_error(int error) { send_to_run(-1, static_cast<uint8_t>(error)); }
 
 }  // namespace leasewatch::shim

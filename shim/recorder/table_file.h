@@ -27,7 +27,8 @@ class Notice {
 };
 
 // Under `leasewatch run`, sends it the table, so that it outlives even the shortest process. Never waits.
-void hand_off(const TableFile& file);
+// False if it is worth trying again, because no descriptor was free or `run` was busy.
+bool hand_off(const TableFile& file);
 // The same, to say why there is no table.
 void hand_off_error(int error);
 

@@ -77,7 +77,13 @@ class SocketMap(contextlib.AbstractContextManager):
         cookies = range(1 << 62, (1 << 62) + count)
         keys = struct.pack(f"{count}{self.key_format}", *(range(count) if self.key_format == "I" else cookies))
         values = b"".join(struct.pack("QQ", cookie, 0) for cookie in cookies)
-        assert self.libbpf.bpf_map_update_batch(self.fd, keys, values, ctypes.byref(ctypes.c_uint32(count)), None) == 0
+        # The kernel refills its stock of entries in the background, and may run out for a moment.
+        while count:
+            done = ctypes.c_uint32(count)
+            status = self.libbpf.bpf_map_update_batch(self.fd, keys, values, ctypes.byref(done), None)
+            assert status in (0, -errno.ENOMEM) and done.value
+            keys, values = keys[done.value * struct.calcsize(self.key_format) :], values[done.value * 16 :]
+            count -= done.value
 
 
 def followed_sockets(agent):

@@ -69,6 +69,13 @@ elif mode in ("file", "fifo"):
     subprocess.run(["umount", "--lazy", directory], check=True)
     os.rmdir(directory)
     assert os.readlink(f"/proc/self/fd/{fd}") == "/memfd:leasewatch (deleted)"
+elif mode == "unfinished":
+    # As a shim does that cannot map its first file, and later makes another.
+    fd = os.memfd_create("leasewatch")
+    print("{}", flush=True)
+    sys.stdin.readline()
+    os.close(fd)
+    memory = mmap.mmap(table(), size)
 elif mode == "flood":
     table()
 

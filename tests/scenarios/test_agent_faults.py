@@ -63,6 +63,14 @@ def test_table_of_nonsense_hides_nobody_and_is_bounded(stage, leaking, tmp_path,
     assert own_memory_mib(agent.pid) < 1024
 
 
+def test_table_that_was_never_finished_does_not_hide_the_next(stage, leaking):
+    slow = forger(stage, "unfinished", leaking)
+    agent = stage.agent(slow)
+    assert agent.report()["routes"] == []
+    slow.resume()
+    assert agent.await_route()["pid"] == slow.pid
+
+
 @needs_root
 @pytest.mark.parametrize("mode", ["file", "fifo"])
 def test_file_that_only_looks_like_a_table_is_not_opened(stage, leaking, mode):

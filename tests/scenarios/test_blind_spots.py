@@ -21,6 +21,11 @@ def start(stage, scenario, *options, prefix=()):
     return service, service.checkpoint()["pid"]
 
 
+def run_short_of_descriptors(stage, free, prefix=()):
+    command = [*prefix, FAULTS, "runs_out_of_descriptors", f"free={free}"]
+    return stage.stack.enter_context(Run(command, stage.flags(threshold_s=3600)))
+
+
 def report_on(pid, prefix=()):
     return json.loads(check_call([*prefix, LEASEWATCH, "report", "--json", "--no-kernel", "--pid", pid]))
 
@@ -73,7 +78,7 @@ def test_process_with_no_descriptor_free_is_unseen_and_then_found(stage):
 
 
 def test_run_counts_a_process_that_gets_its_table_late_once(stage):
-    run = stage.stack.enter_context(Run(["prlimit", "--fsize=10000000:", FAULTS, "runs_out_of_descriptors", "free=8"]))
+    run = run_short_of_descriptors(stage, 8, ["prlimit", "--fsize=10000000:"])
     pid = run.checkpoint()["pid"]
     run.await_report(lambda report: report["unseen"])
     check_call(["prlimit", "--pid", pid, "--fsize=unlimited:"])
@@ -81,6 +86,16 @@ def test_run_counts_a_process_that_gets_its_table_late_once(stage):
     run.await_route()
     report = run.finish()
     assert (report["processes"], [one["client"] for one in report["unseen"]]) == (1, ["earlier pools"])
+
+
+def test_run_gets_a_table_that_took_the_last_descriptor(stage):
+    run = run_short_of_descriptors(stage, 1)
+    run.checkpoint()
+    assert run.report()["processes"] == 0
+    run.resume()
+    run.await_route(lambda route: route["leased"] >= 1)
+    report = run.finish()
+    assert (report["processes"], report["unseen"]) == (1, [])
 
 
 @needs_root
@@ -168,4 +183,3 @@ def test_1000_short_lived_processes_hide_nobody_and_leave_nothing_in_the_agent(s
     assert memory[-1] - memory[1] < 2 << 20
     assert inside.metric("leases_total") >= 1 + waves * size
     assert max(memory) < 64 << 20
-    print(after)

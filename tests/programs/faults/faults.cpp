@@ -32,7 +32,8 @@ void holds() {
   execlp("sh", "sh", "-c", "echo {}; read -r line", nullptr);
 }
 
-// Its first pool finds only so many descriptors free. It then has room again, and makes pools until it is told to stop.
+// Its first pool finds only so many descriptors free. It then has room again, and makes another once the shim will try
+// again.
 void runs_out_of_descriptors() {
   const rlimit limit{64, 64};
   setrlimit(RLIMIT_NOFILE, &limit);
@@ -42,7 +43,9 @@ void runs_out_of_descriptors() {
   const Holder first;
   checkpoint();
   for (const int file : files) close(file);
-  while (!told_to_go(100)) const Holder later;
+  usleep(1'100'000);
+  const Holder later;
+  told_to_go(-1);
 }
 
 void closes_descriptors() {
