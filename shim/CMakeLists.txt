@@ -12,6 +12,14 @@ add_subdirectory(jvm)
 file(GLOB native_sources CONFIGURE_DEPENDS api/*.cpp curl/*.cpp native/*.cpp)
 add_library(shim_native OBJECT ${native_sources})
 target_link_libraries(shim_native PRIVATE shim_options)
+# A transfer passes through many small functions in several files, and the calls would be a quarter of its cost.
+# Plain clang would need another linker for this.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU OR ZIG)
+  foreach(target shim_recorder shim_native)
+    target_compile_options(${target} PRIVATE -flto)
+    target_link_options(${target} INTERFACE -flto $<$<CXX_COMPILER_ID:GNU>:-flto-partition=one>)
+  endforeach()
+endif()
 include(api/package.cmake)
 
 add_library(shim SHARED)
