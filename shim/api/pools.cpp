@@ -45,15 +45,13 @@ void close_pool(Pool* pool) {
   }
   for (Route* route = pool->routes.acquire(); route != nullptr;) {
     if (session != nullptr && route->session.acquire() == session) session->set_idle(route->id.get(), 0);
-    std::free(std::exchange(route, route->next));
+    native::destroy(std::exchange(route, route->next));
   }
-  std::free(pool);
+  native::destroy(pool);
 }
 
 Route* open_route(Pool& pool, const char* name) {
-  native::Origin origin;
-  origin.assign(name);
-  if (origin.text().empty()) origin.assign("unnamed");
+  const native::Origin origin = native::origin_of_name(name);
   Route* first = pool.routes.acquire();
   for (Route* known = first; known != nullptr; known = known->next) {
     if (known->name.text() == origin.text()) return known;

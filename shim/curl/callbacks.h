@@ -10,7 +10,7 @@ namespace leasewatch::curl {
 bool hook_callbacks(Easy& easy);
 void unhook_callbacks(Easy& easy);
 
-// curl_easy_setopt().
-Code set_option(Easy& easy, int option, Value value);
+// curl_easy_setopt(), for an option that has a `field` among the handle's callbacks.
+Code set_callback(Easy& easy, Value& field, int option, Value value);
 
 }  // namespace leasewatch::curl

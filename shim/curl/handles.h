@@ -3,15 +3,14 @@
 // What the adapter keeps beside each of libcurl's handles. libcurl lets one thread at a time use an easy or a multi
 // handle, so only what the ticker or a share handle's threads read is atomic.
 
-#include <cstdio>
-
 #include "shim/curl/library.h"
-#include "shim/native/origin.h"
+#include "shim/curl/options.h"
 #include "shim/native/session.h"
 
 namespace leasewatch::curl {
 
 using native::Session;
+class Sockets;
 struct Easy;
 
 // A connection cache: that of a multi handle, of a share handle, or of an easy handle that is used alone.
@@ -26,14 +25,9 @@ struct Pool {
   bool limited() const { return host_limit != 0 || total_limit != 0; }
 };
 
-// The last route that was looked up.
-struct RouteMemo {
-  const Session* session = nullptr;
-  table::PoolId pool = 0;
-  table::RouteId route = 0;
-  Value port = 0;
+struct Route {
+  table::RouteId id = 0;  // 0 unless the URL is one of HTTP's
   bool tls = false;
-  native::Origin origin;
 };
 
 // How the application drives a multi handle. The ticker reads it, so it is never freed.
@@ -54,35 +48,13 @@ struct Multi {
   int unfinished = 0;
   int running = 0;  // as libcurl last said
   bool takes_pushes = false;
-  RouteMemo memo;
+  bool changing = false;  // inside a call that adds or removes a transfer, which may run callbacks
 };
 
 struct Share {
   const Library* library = nullptr;
   Pool pool;
   bool connections = false;
-};
-
-struct Callback {
-  Value function = 0;
-  Value data = 0;
-};
-
-// The options that the application has set.
-struct Options {
-  Callback write{0, reinterpret_cast<Value>(stdout)};
-  Callback header, sockopt, resolver_start, prereq;
-  Value close_socket = 0;
-  Value read = 0;
-  Value port = 0;
-  Value timeout_ms = 0;
-  Value connect_timeout_ms = 0;
-  Value low_speed_limit = 0;
-  Value low_speed_ms = 0;
-  Value connect_only = 0;
-  Value forbid_reuse = 0;
-  void* url_handle = nullptr;
-  native::Origin origin;
 };
 
 // A transfer takes one lease for each request that it sends: one more for each redirect, retry or authentication round.
@@ -95,13 +67,15 @@ struct Attempt {
 
 struct Transfer {
   Session* session = nullptr;
+  Sockets* sockets = nullptr;
   Step step = Step::none;
   bool paused = false;
-  bool tls = false;
   bool multiplexed = false;
   shim::LeaseId lease;
-  table::RouteId route = 0;
+  Route route;
   table::StackId stack = 0;
+  uint32_t status = 0;            // of its last response
+  long earlier_header_bytes = 0;  // of the responses to its earlier requests
   Millis started_ms = 0;
   int fd = -1;
   uint64_t cookie = 0;
@@ -119,10 +93,16 @@ struct Easy {
   bool finished = false;  // in its multi handle
   bool hooked = false;
   bool performing = false;
+  bool pausing = false;  // inside curl_easy_pause(), which may run callbacks
   Transfer transfer;
   Pool own_pool;
   Options options;
-  RouteMemo memo;
+  native::Origin origin;  // of the last URL. It outlasts a reset, since the next tends to have the same
 };
+
+inline bool runs_callbacks(const Multi& multi) { return multi.driver->in_call.get() || multi.changing; }
+inline bool runs_callbacks(const Easy& easy) {
+  return easy.performing || easy.pausing || (easy.multi != nullptr && runs_callbacks(*easy.multi));
+}
 
 }  // namespace leasewatch::curl

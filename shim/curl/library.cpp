@@ -130,14 +130,13 @@ const Library* library_at(const void* probe) {
 
 }  // namespace
 
-Binding binding_for(const void* return_address) {
-  if (const Library* own = library_around(return_address)) return {*own, true};
+[[gnu::noinline]] Binding binding_outside_libcurl(const void* return_address) {
   const auto* known = callers.find(return_address);
   const Library* library = known != nullptr ? known->acquire() : nullptr;
   return library != nullptr ? Binding{*library, false} : bind_caller(return_address);
 }
 
-void report_unseen(const Library& library, const char* reason) {
+[[gnu::noinline]] void report_unseen(const Library& library, const char* reason) {
   if (shim::Recorder* recorder = shim::start_recorder()) recorder->catalog.add_unseen(library.client.data(), reason);
 }
 

@@ -49,7 +49,7 @@ struct Library {
 
 inline constinit table::Cell<const Library*> libraries;
 
-// The library that a call comes from, if any. Some builds make a dozen calls to themselves for each transfer.
+// The library that holds this address, if any.
 inline const Library* library_around(const void* return_address) {
   const Library* library = libraries.acquire();
   const auto offset = [&] {
@@ -65,7 +65,12 @@ struct Binding {
 };
 
 // The library that a call from this address would have reached without the shim.
-Binding binding_for(const void* return_address);
+Binding binding_outside_libcurl(const void* return_address);
+inline Binding binding_for(const void* return_address) {
+  // Some builds make half a dozen calls to themselves for each transfer.
+  const Library* own = library_around(return_address);
+  return own != nullptr ? Binding{*own, true} : binding_outside_libcurl(return_address);
+}
 
 void report_unseen(const Library& library, const char* reason);
 

@@ -2,7 +2,7 @@
 
 // Finds the adapter's record of a handle, and the library behind it. Handles that libcurl makes for itself have none.
 
-#include <cstdarg>
+#include <type_traits>
 
 #include "shim/curl/address_map.h"
 #include "shim/curl/handles.h"
@@ -24,7 +24,7 @@ class Registry {
   Record* add(const void* handle, const Library& library) {
     Record* record = handle != nullptr ? native::create<Record>() : nullptr;
     if (record == nullptr || !put(handle, record)) {
-      std::free(record);
+      native::destroy(record);
       return nullptr;
     }
     record->library = &library;
@@ -54,24 +54,30 @@ const Library& library_of(const Record* record, const void* caller) {
 }
 
 // The shim's exports are there even in a process whose libcurl lacks the function, or that has no libcurl.
-template <class... Parameters, class... Arguments>
-Code call(Code (*function)(Parameters...), Arguments... arguments) {
-  return function != nullptr ? function(arguments...) : kFailedInit;
+template <class Function, class... Arguments>
+auto call(Function* function, Arguments... arguments) {
+  using Result = decltype(function(arguments...));
+  if (function != nullptr) return function(arguments...);
+  if constexpr (std::is_same_v<Result, Code>) {
+    return kFailedInit;
+  } else {
+    return Result();
+  }
 }
 
-inline Code call(Code (*setopt)(void*, int, ...), void* handle, int option, Value value) {
-  return setopt != nullptr ? setopt(handle, option, value) : kFailedInit;
+// For a handle that has no record.
+template <auto Function, class... Arguments>
+[[gnu::noinline]] auto pass_on(void* handle, const void* caller, Arguments... arguments) {
+  return call(binding_for(caller).library.*Function, handle, arguments...);
 }
 
 // Says why a transfer that the application began is not recorded.
-inline void report_unrecorded(const Library& library) {
+[[gnu::noinline]] inline void report_unrecorded(const Library& library) {
   if (library.easy_init == nullptr) return;
   report_unseen(library, library.version < kHasPrereq
                              ? "it is older than 7.80"
                              : "its handles are made by calls that LD_PRELOAD does not reach: through dlsym(), or from "
                                "inside the module that holds libcurl");
 }
-
-void leave_multi(Easy& easy);
 
 }  // namespace leasewatch::curl

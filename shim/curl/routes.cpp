@@ -2,46 +2,51 @@
 
 #include <mutex>
 
+#include "shim/curl/route_name.h"
+#include "shim/curl/url.h"
+
 namespace leasewatch::curl {
 namespace {
 
-class UrlText {
- public:
-  UrlText(const Library& library, void* url, UrlPart part, unsigned flags = 0) : library_(library) {
-    library.url_get(url, part, &text_, flags);
-  }
-  UrlText(const UrlText&) = delete;
-  UrlText& operator=(const UrlText&) = delete;
-  ~UrlText() {
-    if (text_ != nullptr) library_.free(text_);
-  }
+// An entry is the top of a hash of all that decides a route, then whether it has TLS, then its id.
+constexpr uint64_t kTlsBit = table::kMaxRoutes;
+constexpr uint64_t kRouteBits = kTlsBit * 2 - 1;
+static_assert(std::has_single_bit(table::kMaxRoutes));
+constinit std::array<table::Cell<uint64_t>, 2048> remembered;
+// The environment has a say too, and costs too much to read for each transfer. So an entry lasts about a second.
+constexpr uint32_t kTicksRemembered = 8;
 
-  const char* get() const { return text_ != nullptr ? text_ : ""; }
-
- private:
-  const Library& library_;
-  char* text_ = nullptr;
-};
-
-// libcurl's own parser, so that a route is what libcurl connects to.
-[[gnu::noinline]] void look_up(const Library& library, Session& session, RouteMemo& memo) {
+[[gnu::noinline]] uint64_t look_up(Easy& easy, Session& session, const native::Origin& origin, Value port) {
   const shim::KeepErrno keep_errno;
-  memo.route = 0;
-  void* url = library.url();
-  if (url == nullptr) return;
-  if (library.url_set(url, kWholeUrl, memo.origin.c_str(), kGuessScheme) == kOk) {
-    const UrlText scheme(library, url, kScheme);
-    const UrlText host(library, url, kHost);
-    const UrlText port(library, url, kUrlPort, kDefaultPort);
-    std::array<char, 320> name{};
-    std::snprintf(name.data(), name.size(), "%s://%s:%ld", scheme.get(), host.get(),
-                  memo.port != 0 ? memo.port : std::strtol(port.get(), nullptr, 10));
-    for (char& letter : name) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-    const std::string_view protocol = scheme.get();
-    memo.tls = protocol == "https";
-    if (memo.tls || protocol == "http") memo.route = session.recorder.catalog.route(memo.pool, name.data());
+  const RouteName name = name_route(*easy.library, origin.c_str(), port, easy.options.route);
+  const std::string_view text = name.data();
+  if (text.empty()) return 0;
+  return session.recorder.catalog.route(pool_of(easy).id, text) | (text.starts_with("https") ? kTlsBit : 0);
+}
+
+[[gnu::noinline]] void enter_table(Pool& pool, const Library& library, Session& session) {
+  open_pool(pool, library, session, session.stacks.single(pool.caller));
+}
+
+Route route_to(Easy& easy, Session& session, const native::Origin& origin, Value port) {
+  using native::mix;
+  Pool& pool = pool_of(easy);
+  if (pool.session.acquire() != &session) enter_table(pool, *easy.library, session);
+  const uint64_t place = mix(mix(origin.hash(), easy.options.route.hash), uint64_t{pool.id} << 32 | port);
+  const uint64_t hash = mix(mix(place, std::bit_cast<uintptr_t>(&session)), session.ticks() / kTicksRemembered);
+  table::Cell<uint64_t>& entry = remembered[place % remembered.size()];
+  uint64_t known = entry.acquire();
+  if ((known ^ hash) > kRouteBits) {
+    known = (hash & ~kRouteBits) | look_up(easy, session, origin, port);
+    entry.publish(known);
   }
-  library.url_cleanup(url);
+  return {static_cast<table::RouteId>(known % kTlsBit), (known & kTlsBit) != 0};
+}
+
+[[gnu::noinline]] Route route_to_url(Easy& easy, Session& session, const char* url, Value port) {
+  native::Origin origin;
+  origin.assign(url);
+  return route_to(easy, session, origin, port);
 }
 
 }  // namespace
@@ -58,25 +63,18 @@ void close_pool(const Pool& pool) {
   if (session != nullptr && pool.session.acquire() == session) session->recorder.catalog.forget_pool(pool.id);
 }
 
-const RouteMemo& route_to(Easy& easy, Session& session, const native::Origin& origin, Value port) {
-  Pool& pool = pool_of(easy);
-  if (pool.session.acquire() != &session) open_pool(pool, *easy.library, session, session.stacks.single(pool.caller));
-  const auto fits = [&](const RouteMemo& memo) {
-    return memo.session == &session && memo.pool == pool.id && memo.port == port && memo.origin.text() == origin.text();
-  };
-  // A handle that is kept tends to keep its origin, and new handles tend to have that of their multi handle's last.
-  if (fits(easy.memo)) return easy.memo;
-  if (easy.multi != nullptr && fits(easy.multi->memo)) return easy.multi->memo;
-  easy.memo = {.session = &session, .pool = pool.id, .port = port, .origin = origin};
-  look_up(*easy.library, session, easy.memo);
-  if (easy.multi != nullptr) easy.multi->memo = easy.memo;
-  return easy.memo;
+Route first_route(Easy& easy, Session& session) {
+  const Options& options = easy.options;
+  if (options.url_handle != nullptr) {
+    return route_to_url(easy, session, UrlText(*easy.library, options.url_handle, kWholeUrl).get(), options.port);
+  }
+  return options.has_url ? route_to(easy, session, easy.origin, options.port) : Route{};
 }
 
-native::Origin origin_of_url_handle(const Library& library, void* url) {
-  native::Origin origin;
-  origin.assign(UrlText(library, url, kWholeUrl).get());
-  return origin;
+Route redirected_route(Easy& easy, Session& session) {
+  const char* url = nullptr;
+  easy.library->easy_getinfo(easy.handle, kEffectiveUrl, &url);
+  return route_to_url(easy, session, url, 0);
 }
 
 }  // namespace leasewatch::curl

@@ -1,5 +1,7 @@
 #pragma once
 
+// The table's pools and routes for libcurl's handles.
+
 #include "shim/curl/handles.h"
 
 namespace leasewatch::curl {
@@ -13,9 +15,8 @@ inline Pool& pool_of(Easy& easy) {
 void open_pool(Pool& pool, const Library& library, Session& session, table::StackId made_at);
 void close_pool(const Pool& pool);
 
-// Its route is 0 unless the origin is one of HTTP's.
-const RouteMemo& route_to(Easy& easy, Session& session, const native::Origin& origin, Value port);
-
-native::Origin origin_of_url_handle(const Library& library, void* url);
+// The route of the URL that the application has set, and of the one that a redirect has led to, in the handle's pool.
+Route first_route(Easy& easy, Session& session);
+Route redirected_route(Easy& easy, Session& session);
 
 }  // namespace leasewatch::curl

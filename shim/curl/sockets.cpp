@@ -7,16 +7,12 @@
 namespace leasewatch::curl {
 
 uint64_t address_of(const char* remote_ip, int remote_port, int local_port) {
-  // The end of an address is what differs between one host and the next.
-  uint64_t tail = 0;
-  const size_t length = remote_ip != nullptr ? std::strlen(remote_ip) : 0;
-  if (length >= sizeof tail) std::memcpy(&tail, remote_ip + length - sizeof tail, sizeof tail);
-  const auto hash = static_cast<uint32_t>(tail * 0x9e37'79b9'7f4a'7c15 >> 32);
+  const auto hash = static_cast<uint32_t>(native::fingerprint(remote_ip != nullptr ? remote_ip : ""));
   return uint64_t{hash | 1U << 31} << 32 | uint32_t{static_cast<uint16_t>(remote_port)} << 16 |
          static_cast<uint16_t>(local_port);
 }
 
-Sockets* Sockets::create(Session& session) {
+[[gnu::noinline]] Sockets* Sockets::create(Session& session) {
   const std::lock_guard lock(session.entering);
   if (void* memory = current() == nullptr ? native::reserve_memory(sizeof(Sockets)) : nullptr) {
     latest.publish(new (memory) Sockets(session));
@@ -57,17 +53,17 @@ void Sockets::closed(int fd) {
   *link = socket.next_in_bucket;
 }
 
-int Sockets::with_address(uint64_t address, int likely) {
-  // Unix sockets have no port to tell them apart, so any that is free will do.
-  const auto fits = [&](int fd) {
-    const auto local_port = static_cast<uint16_t>(address);
-    const bool has_port = local_port != 0 && local_port != UINT16_MAX;
-    return sockets_[fd].address.get() == address && (has_port || sockets_[fd].holder.get() == nullptr);
-  };
-  if (cookie_of(likely) != 0 && fits(likely)) return likely;
+// Unix sockets have no port to tell them apart, so any that is free will do.
+bool Sockets::fits(int fd, uint64_t address) const {
+  const auto local_port = static_cast<uint16_t>(address);
+  const bool has_port = local_port != 0 && local_port != UINT16_MAX;
+  return sockets_[fd].address.get() == address && (has_port || sockets_[fd].holder.get() == nullptr);
+}
+
+[[gnu::noinline]] int Sockets::search(uint64_t address) {
   const std::lock_guard lock(chains_);
   int link = buckets_[address % kBuckets];
-  while (link != 0 && !fits(link - 1)) link = sockets_[link - 1].next_in_bucket;
+  while (link != 0 && !fits(link - 1, address)) link = sockets_[link - 1].next_in_bucket;
   return link - 1;
 }
 

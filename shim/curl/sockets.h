@@ -16,6 +16,14 @@ struct Socket {
   table::Cell<table::RouteId> route;
   table::Cell<bool> multiplexed;
   int next_in_bucket;  // one more than a descriptor, or 0
+
+  // False if `easy` is not the holder. Only through a share handle can another thread be taking the socket meanwhile.
+  bool vacate(Easy* easy, bool shared) {
+    if (shared) return holder.replace(easy, nullptr);
+    if (holder.get() != easy) return false;
+    holder.set(nullptr);
+    return true;
+  }
 };
 
 // One number for a connection's two ends. Never 0.
@@ -44,7 +52,9 @@ class Sockets {
   void connected(int fd, uint64_t address);
   void closed(int fd);
   // The descriptor, or -1. `likely` is tried first.
-  int with_address(uint64_t address, int likely);
+  int with_address(uint64_t address, int likely) {
+    return cookie_of(likely) != 0 && fits(likely, address) ? likely : search(address);
+  }
 
  private:
   static constexpr int kMostDescriptors = 1 << 20;
@@ -52,6 +62,8 @@ class Sockets {
 
   explicit Sockets(Session& session) : session_(session) {}
   static Sockets* create(Session& session);
+  bool fits(int fd, uint64_t address) const;
+  int search(uint64_t address);
   void report_idle();
 
   static inline constinit table::Cell<Sockets*> latest;

@@ -43,34 +43,29 @@ void publish_limits(Session& session, const Pool& pool, table::RouteId route) {
 void show_activity(Easy& easy, Session& session) {
   const Transfer& transfer = easy.transfer;
   // An upload may be waiting for the application's data.
-  const bool uploading = easy.options.read != 0 && transfer.step == Step::sending;
+  const bool uploading = transfer.step == Step::sending && easy.options.may_send_body && easy.options.has_read_function;
   const Activity busy = uploading ? Activity::writing : Activity::reading;
   native::Watch& watch = session.watch(transfer.lease);
   watch.activity.set(transfer.paused ? Activity::idle : busy);
   watch.moved();
 }
 
-void start_lease(Easy& easy, Session& session, const native::Origin& origin, Value port) {
+void start_lease(Easy& easy, Session& session, Route route) {
   Transfer& transfer = easy.transfer;
-  const RouteMemo& memo = route_to(easy, session, origin, port);
-  transfer.step = Step::none;
-  if (memo.route == 0) return;
   const Pool& pool = pool_of(easy);
-  if (easy.multi != nullptr) publish_limits(session, pool, memo.route);
+  if (easy.multi != nullptr) publish_limits(session, pool, route.id);
   transfer.step = Step::waiting;
-  transfer.route = memo.route;
-  transfer.tls = memo.tls;
+  transfer.route = route;
   transfer.multiplexed = false;
   transfer.cookie = 0;
   transfer.attempt_count = 0;
   // No thread: one that adds a transfer does not wait for it, and curl_easy_perform() never queues.
   const Multi* multi = easy.multi;
-  transfer.lease = session.wait(memo.route, lease_timeout(easy, pool), 0, judge_transfer,
+  transfer.lease = session.wait(route.id, lease_timeout(easy, pool), 0, judge_transfer,
                                 multi != nullptr ? multi->driver : nullptr, multi != nullptr ? multi->running : 0);
-  if (transfer.stack != 0) session.reuse_stack(transfer.lease, transfer.stack);
 }
 
-void take_stack(Easy& easy, Session& session) {
+[[gnu::noinline]] void take_stack(Easy& easy, Session& session) {
   session.capture_stack(easy.transfer.lease);
   easy.transfer.stack = session.watch(easy.transfer.lease).stack.get();
 }
@@ -84,64 +79,73 @@ void take_late_stack(Easy& easy, Session& session) {
 bool note_status(Easy& easy, Session& session) {
   Transfer& transfer = easy.transfer;
   if (transfer.step != Step::sending) return transfer.step == Step::responded;
-  const long status = info(easy, kResponseCode);
+  // The status of a transfer's last response stands until the next one comes.
+  if (transfer.status != 0 && info(easy, kHeaderSize) == transfer.earlier_header_bytes) return false;
+  const auto status = static_cast<uint32_t>(info(easy, kResponseCode));
   if (status < 200) return false;
   transfer.step = Step::responded;
-  if (session.leases.responded(transfer.lease, static_cast<uint32_t>(status))) take_late_stack(easy, session);
+  transfer.status = status;
+  if (session.leases.responded(transfer.lease, status)) take_late_stack(easy, session);
   return true;
 }
 
-Socket* socket_of(const Transfer& transfer) { return Sockets::current()->find(transfer.fd, transfer.cookie); }
+Socket* socket_of(const Transfer& transfer) { return transfer.sockets->find(transfer.fd, transfer.cookie); }
 
 void release(Easy& easy, Session& session, bool reusable, Outcome reason) {
   Transfer& transfer = easy.transfer;
-  const shim::Receipt receipt = session.release(transfer.lease, transfer.route, reusable, reason);
+  const shim::Receipt receipt = session.release(transfer.lease, transfer.route.id, reusable, reason);
   transfer.step = Step::between_leases;
   Socket* socket = socket_of(transfer);
   if (socket == nullptr) return;
-  if (Easy* holder = &easy; socket->holder.replace(holder, nullptr)) socket->receipt.set(receipt);
+  if (socket->vacate(&easy, easy.share != nullptr)) socket->receipt.set(receipt);
   if (!reusable) socket->route.set(0);
 }
 
 Outcome why_not_kept(const Easy& easy) {
-  return easy.options.forbid_reuse != 0 ? Outcome::discarded : Outcome::server_close;
+  return easy.options.forbid_reuse ? Outcome::discarded : Outcome::server_close;
 }
 
 // The transfer goes on to another request, so it has done with the last one's connection.
 [[gnu::noinline]] void start_next_lease(Easy& easy, Session& session) {
   Transfer& transfer = easy.transfer;
+  const bool answered = transfer.step == Step::between_leases || note_status(easy, session);
   if (transfer.step != Step::between_leases) {
-    const bool answered = note_status(easy, session);
     if (!answered) {
       session.leases.failed(transfer.lease, false);
-      session.leases.count(transfer.route, Count::retries);
+      session.leases.count(transfer.route.id, Count::retries);
     }
     release(easy, session, answered && socket_of(transfer) != nullptr, answered ? why_not_kept(easy) : shim::kNoReason);
   }
-  const char* url = nullptr;
-  easy.library->easy_getinfo(easy.handle, kEffectiveUrl, &url);
-  native::Origin origin;
-  origin.assign(url);
-  start_lease(easy, session, origin, 0);
+  // A retry or an authentication round keeps its route, whose port may not be the URL's.
+  const bool redirected = answered && transfer.status / 100 == 3;
+  const Route route = redirected ? redirected_route(easy, session) : transfer.route;
+  transfer.step = Step::none;
+  if (route.id == 0) return;
+  start_lease(easy, session, route);
+  if (transfer.stack != 0) session.reuse_stack(transfer.lease, transfer.stack);
 }
 
-// Brings the transfer to where it holds a slot and has sent nothing. Null if it is not being recorded.
-Session* hold_slot(Easy& easy, uint64_t cookie = 0, shim::Receipt previous = {}) {
-  Transfer& transfer = easy.transfer;
-  Session* session = session_of(transfer);
-  if (session == nullptr) return nullptr;
-  if (transfer.step >= Step::sending) start_next_lease(easy, *session);
-  if (transfer.step != Step::waiting) return session_of(transfer);
+// Brings the transfer to a lease on which nothing has been sent. Null if it is not being recorded.
+Session* before_request(Easy& easy) {
+  Session* session = session_of(easy.transfer);
+  if (session == nullptr || easy.transfer.step < Step::sending) return session;
+  start_next_lease(easy, *session);
+  return session_of(easy.transfer);
+}
 
+// False if the transfer is about to fail without using the slot.
+bool hold_slot(Easy& easy, Session& session, uint64_t cookie = 0, shim::Receipt previous = {}) {
+  Transfer& transfer = easy.transfer;
+  if (transfer.step != Step::waiting) return true;
   // An older libcurl lets a queued transfer outlast its timeout, and fails it only once it has a slot.
   const Value timeout_ms = easy.options.timeout_ms;
-  if (timeout_ms > 0 && pool_of(easy).limited() && shim::now_ms() - transfer.started_ms > timeout_ms) return nullptr;
-  session->leases.grant(transfer.lease, cookie, previous);
-  return session;
+  if (timeout_ms > 0 && pool_of(easy).limited() && shim::now_ms() - transfer.started_ms > timeout_ms) return false;
+  session.leases.grant(transfer.lease, cookie, previous);
+  return true;
 }
 
 // libcurl has no callback for the end of a transfer, and hands its connection on before the application hears of it.
-void take_over(Easy& easy, Session& session, Socket& socket) {
+[[gnu::noinline]] void take_over(Easy& easy, Session& session, Socket& socket) {
   Easy* holder = socket.holder.get();
   if (holder == nullptr || holder == &easy || socket.multiplexed.get()) return;
   if (easy.multi == nullptr || socket.holders_multi.get() != easy.multi) return;
@@ -152,12 +156,11 @@ void take_over(Easy& easy, Session& session, Socket& socket) {
   socket.multiplexed.set(true);
   holder->transfer.multiplexed = true;
   easy.multi->pool.multiplexes = true;
-  publish_limits(session, pool_of(easy), easy.transfer.route);
+  publish_limits(session, pool_of(easy), easy.transfer.route.id);
 }
 
 // The attempts that lost the race to connect are closed by now.
-int new_connection(const Transfer& transfer, Sockets& sockets, uint64_t address) {
-  if (transfer.step != Step::connecting) return -1;
+[[gnu::noinline]] int new_connection(const Transfer& transfer, Sockets& sockets, uint64_t address) {
   const uint32_t kept = std::min<uint32_t>(transfer.attempt_count, transfer.attempts.size());
   for (uint32_t age = 1; age <= kept; ++age) {
     const auto [fd, cookie] = transfer.attempts[(transfer.attempt_count - age) % transfer.attempts.size()];
@@ -171,7 +174,7 @@ int new_connection(const Transfer& transfer, Sockets& sockets, uint64_t address)
 
 bool kept_connection(Easy& easy) {
   if (socket_of(easy.transfer) == nullptr) return false;
-  if (!easy.transfer.tls || easy.transfer.multiplexed || easy.library->version < kClosesLater) return true;
+  if (!easy.transfer.route.tls || easy.transfer.multiplexed || easy.library->version < kClosesLater) return true;
   int fd = -1;
   easy.library->easy_getinfo(easy.handle, kActiveSocket, &fd);
   return fd >= 0 || info(easy, kHttpVersion) >= kHttp2;
@@ -195,29 +198,58 @@ Outcome discard_reason(const Easy& easy, Code result) {
   }
 }
 
+// Nearly every transfer ends with its response read and its connection kept, and does not come here.
+[[gnu::noinline]] void end_lease_otherwise(Easy& easy, Session& session, Code result) {
+  Transfer& transfer = easy.transfer;
+  if (transfer.step == Step::between_leases) return;
+  if (transfer.step == Step::waiting) {
+    session.leases.give_up(transfer.lease, result == kTimedOut && !easy.performing);
+    return;
+  }
+  note_status(easy, session);
+  if (result == kPoolClosed && transfer.paused && session.leases.orphan(transfer.lease, Activity::idle)) {
+    // It stays on record as a lease that nobody came back for, with no multi handle to judge it by.
+    session.watch(std::exchange(transfer.lease, {})).judge.set(nullptr);
+  }
+  const Outcome reason = discard_reason(easy, result);
+  if (reason == shim::kNoReason) session.leases.failed(transfer.lease, result == kTimedOut);
+  // A connection from before a fork is not on record, so only the result can tell.
+  const bool kept = transfer.cookie != 0 ? result != kPoolClosed && kept_connection(easy) : result == kOk;
+  release(easy, session, kept, reason);
+}
+
+void end_lease(Easy& easy, Session& session, Code result) {
+  if (result == kOk && easy.transfer.step == Step::responded && kept_connection(easy)) {
+    release(easy, session, true, shim::kNoReason);
+  } else {
+    end_lease_otherwise(easy, session, result);
+  }
+}
+
 }  // namespace
 
 void begin_transfer(Easy& easy) {
   Transfer& transfer = easy.transfer;
   const Options& options = easy.options;
   transfer.step = Step::none;
-  Session* session = options.connect_only == 0 ? Session::start() : nullptr;
-  if (session == nullptr || Sockets::of(*session) == nullptr || !hook_callbacks(easy)) return;
+  Session* session = options.connect_only ? nullptr : Session::start();
+  const Route route = session != nullptr ? first_route(easy, *session) : Route{};
+  if (route.id == 0) return unhook_callbacks(easy);
+  if (!hook_callbacks(easy)) return;
+  transfer.sockets = Sockets::of(*session);
+  if (transfer.sockets == nullptr) return;
   transfer.session = session;
+  transfer.status = 0;
   transfer.stack = 0;
   transfer.paused = false;
   if (options.timeout_ms > 0) transfer.started_ms = shim::now_ms();
-  if (options.url_handle != nullptr) {
-    start_lease(easy, *session, origin_of_url_handle(*easy.library, options.url_handle), options.port);
-  } else {
-    start_lease(easy, *session, options.origin, options.port);
-  }
-  if (transfer.step == Step::waiting && transfer.lease.capture_stack) take_stack(easy, *session);
+  start_lease(easy, *session, route);
+  if (transfer.lease.capture_stack) take_stack(easy, *session);
 }
 
 void note_connecting(Easy& easy, int fd) {
-  Session* session = hold_slot(easy);
-  if (session == nullptr) return;
+  Session* session = before_request(easy);
+  if (session == nullptr || !hold_slot(easy, *session)) return;
   Transfer& transfer = easy.transfer;
   if (std::exchange(transfer.step, Step::connecting) == Step::waiting) {
     const Value connect_ms = easy.options.connect_timeout_ms;
@@ -227,7 +259,7 @@ void note_connecting(Easy& easy, int fd) {
     show_activity(easy, *session);
   }
   if (fd < 0) return;
-  const uint64_t cookie = Sockets::current()->opened(fd);
+  const uint64_t cookie = transfer.sockets->opened(fd);
   transfer.attempts[transfer.attempt_count++ % transfer.attempts.size()] = {fd, cookie};
   session->leases.bind(transfer.lease, cookie);
   session->use_socket(transfer.lease, fd, cookie);
@@ -235,19 +267,19 @@ void note_connecting(Easy& easy, int fd) {
 
 void note_request(Easy& easy, uint64_t address) {
   Transfer& transfer = easy.transfer;
-  Session* session = session_of(transfer);
+  Session* session = before_request(easy);
   if (session == nullptr) return;
-  if (transfer.step >= Step::sending) start_next_lease(easy, *session);
-  Sockets& sockets = *Sockets::current();
-  int fd = new_connection(transfer, sockets, address);
+  Sockets& sockets = *transfer.sockets;
+  int fd = transfer.step == Step::connecting ? new_connection(transfer, sockets, address) : -1;
   if (fd < 0) fd = sockets.with_address(address, transfer.fd);
   const uint64_t cookie = sockets.cookie_of(fd);
   Socket* socket = sockets.find(fd, cookie);
-  if (socket != nullptr) take_over(easy, *session, *socket);
-  if (hold_slot(easy, cookie, socket != nullptr ? socket->receipt.get() : shim::Receipt{}) == nullptr) return;
+  if (socket != nullptr && socket->holder.get() != nullptr) take_over(easy, *session, *socket);
+  if (!hold_slot(easy, *session, cookie, socket != nullptr ? socket->receipt.get() : shim::Receipt{})) return;
 
   if (transfer.step == Step::connecting) session->leases.bind(transfer.lease, cookie);
   transfer.step = Step::sending;
+  if (transfer.status != 0) transfer.earlier_header_bytes = info(easy, kHeaderSize);
   transfer.fd = fd;
   transfer.cookie = cookie;
   if (socket != nullptr) {
@@ -255,7 +287,7 @@ void note_request(Easy& easy, uint64_t address) {
     socket->holders_multi.set(easy.multi);
     socket->holder.set(&easy);
     socket->lease.set(transfer.lease);
-    socket->route.set(transfer.route);
+    socket->route.set(transfer.route.id);
   }
   const Options& options = easy.options;
   session->use_socket(transfer.lease, fd, cookie);
@@ -263,6 +295,10 @@ void note_request(Easy& easy, uint64_t address) {
       transfer.lease,
       shorter(options.timeout_ms, options.low_speed_limit > 0 ? options.low_speed_ms : 0, kTimeoutUnlimited));
   show_activity(easy, *session);
+}
+
+void note_limits(Easy& easy) {
+  if (Session* session = session_of(easy.transfer)) publish_limits(*session, pool_of(easy), easy.transfer.route.id);
 }
 
 void note_data(Easy& easy) {
@@ -280,23 +316,8 @@ void note_paused(Easy& easy, bool paused) {
 }
 
 void end_transfer(Easy& easy, Code result) {
-  Transfer& transfer = easy.transfer;
-  Session* session = session_of(transfer);
-  if (session != nullptr && transfer.step == Step::waiting) {
-    session->leases.give_up(transfer.lease, result == kTimedOut);
-  } else if (session != nullptr && transfer.step != Step::between_leases) {
-    note_status(easy, *session);
-    if (result == kPoolClosed && transfer.paused && session->leases.orphan(transfer.lease, Activity::idle)) {
-      // It stays on record as a lease that nobody came back for, with no multi handle to judge it by.
-      session->watch(std::exchange(transfer.lease, {})).judge.set(nullptr);
-    }
-    const Outcome reason = discard_reason(easy, result);
-    if (reason == shim::kNoReason) session->leases.failed(transfer.lease, result == kTimedOut);
-    // A connection from before a fork is not on record, so only the result can tell.
-    const bool kept = transfer.cookie != 0 ? result != kPoolClosed && kept_connection(easy) : result == kOk;
-    release(easy, *session, kept, reason);
-  }
-  transfer.step = Step::none;
+  if (Session* session = session_of(easy.transfer)) end_lease(easy, *session, result);
+  easy.transfer.step = Step::none;
 }
 
 }  // namespace leasewatch::curl

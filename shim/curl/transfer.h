@@ -11,6 +11,8 @@ void begin_transfer(Easy& easy);
 void note_connecting(Easy& easy, int fd = -1);
 // It has a connection, and is about to send a request.
 void note_request(Easy& easy, uint64_t address);
+// The limits of its multi handle have changed.
+void note_limits(Easy& easy);
 // Around the application's own callback for a piece of the response.
 void note_data(Easy& easy);
 void note_paused(Easy& easy, bool paused);

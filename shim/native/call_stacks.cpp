@@ -9,6 +9,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "shim/native/fingerprint.h"
 #include "shim/recorder/process.h"
 
 namespace leasewatch::native {
@@ -114,7 +115,7 @@ table::StackId CallStacks::store(std::span<const uintptr_t> addresses) {
 
 table::StackId CallStacks::intern(std::span<const uintptr_t> addresses) {
   uint64_t hash = 0;
-  for (const uintptr_t address : addresses) hash = std::rotl((hash ^ address) * 0x9e37'79b9'7f4a'7c15, 29);
+  for (const uintptr_t address : addresses) hash = mix(hash, address);
   table::Cell<uint64_t>& entry = remembered_[hash % kRemembered];
   if (const uint64_t known = entry.acquire(); (known ^ hash) <= kStackMask) return known & kStackMask;
 

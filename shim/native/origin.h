@@ -1,9 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cstring>
+#include <array>
 
-#include "shim/recorder/system.h"
+#include "shim/native/fingerprint.h"
 
 namespace leasewatch::native {
 
@@ -11,22 +10,12 @@ namespace leasewatch::native {
 class Origin {
  public:
   void assign(const char* url) {
-    if (url != nullptr && starts(url)) return;
-    length_ = 0;
-    if (url == nullptr) return;
-    const size_t first_stop = std::strcspn(url, "/?#");
-    const bool has_scheme = first_stop != 0 && url[first_stop - 1] == ':' && url[first_stop] == '/' &&
-                            std::memchr(url, '@', first_stop) == nullptr;
-    const size_t scheme = has_scheme ? first_stop + std::strspn(url + first_stop, "/") : 0;
-    std::string_view host(url + scheme, std::strcspn(url + scheme, "/?#"));
-    host.remove_prefix(host.rfind('@') + 1);
-    if (scheme + host.size() >= text_.size()) return;
-    *std::copy(host.begin(), host.end(), std::copy_n(url, scheme, text_.begin())) = '\0';
-    length_ = scheme + host.size();
+    if (url == nullptr || !starts(url)) cut_from(url != nullptr ? url : "");
   }
 
   std::string_view text() const { return {text_.data(), length_}; }
   const char* c_str() const { return length_ != 0 ? text_.data() : ""; }
+  uint64_t hash() const { return hash_; }
 
  private:
   // A handle's next URL tends to have the same origin as its last. After a colon or a slash, a slash does not end one.
@@ -34,9 +23,17 @@ class Origin {
     if (length_ == 0 || text_[length_ - 1] == ':' || text_[length_ - 1] == '/') return false;
     return std::strncmp(url, text_.data(), length_) == 0 && url[length_] == '/';
   }
+  void cut_from(const char* url);
 
   size_t length_ = 0;
+  uint64_t hash_ = 0;
   std::array<char, 280> text_;
 };
+
+// A password with a bare slash in it ends the origin early, and its start would pass for a host or a port.
+bool may_show_credentials(const char* url);
+
+// The origin of a name that need not be a URL at all, or a word that says why there is none.
+Origin origin_of_name(const char* name);
 
 }  // namespace leasewatch::native

@@ -38,7 +38,7 @@ void* reserve_memory(size_t bytes) {
   return memory;
 }
 
-Session* Session::create() {
+[[gnu::noinline]] Session* Session::create() {
   static pthread_once_t fork_handler = PTHREAD_ONCE_INIT;
   pthread_once(&fork_handler, [] { pthread_atfork(nullptr, nullptr, [] { running.set(nullptr); }); });
   shim::Recorder* recorder = shim::start_recorder();
@@ -53,7 +53,7 @@ Session* Session::create() {
   return current();
 }
 
-void Session::capture_stack(LeaseId id) {
+[[gnu::noinline]] void Session::capture_stack(LeaseId id) {
   const int64_t started_ns = now_ns();
   ThreadName name{};
   prctl(PR_GET_NAME, name.data());
@@ -104,14 +104,14 @@ void Session::examine_lease(const Watch& watch, Look& look, bool ask_kernel, boo
 void Session::examine(bool last) {
   const uint32_t used = recorder.slots_used();
   const uint32_t period = used / kSocketsPerTick + 1;
-  ++ticks_;
+  const uint32_t tick = ticks_.add(1);
   for (uint32_t slot = 1; slot < used; ++slot) {
     const LeaseId id = watches_[slot].id.acquire();
     if (!id || leases.phase(id) == Phase::free) continue;
     Look& look = looks_[slot];
     const bool seen_before = look.id && look.id.generation == id.generation;
     if (!seen_before) look = {.id = id, .progress = watches_[slot].progress.get()};
-    examine_lease(watches_[slot], look, last || (seen_before && (ticks_ + slot) % period == 0), last);
+    examine_lease(watches_[slot], look, last || (seen_before && (tick + slot) % period == 0), last);
   }
   for (table::RouteId route = 1; route <= last_idle_route_.get(); ++route) {
     const uint32_t idle = std::min(idle_[route].get(), table::kMaxLeases);

@@ -53,6 +53,7 @@ class Session {
   }
 
   Watch& watch(LeaseId id) { return watches_[id.slot]; }
+  uint32_t ticks() const { return ticks_.get(); }
 
   LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread, Judge judge = nullptr,
                const void* context = nullptr, uint32_t pool_demand = 0) {
@@ -62,7 +63,7 @@ class Session {
     fresh.context.set(context);
     fresh.cookie.set(0);
     fresh.stack.set(0);
-    fresh.activity.set(Activity::idle);
+    fresh.activity.set(judge != nullptr ? Activity::unknown : Activity::idle);
     fresh.id.publish(id);
     return id;
   }
@@ -79,7 +80,8 @@ class Session {
   shim::Receipt release(LeaseId id, table::RouteId route, bool reusable, Outcome reason) {
     const table::StackId stack = watch(id).stack.get();
     const shim::Receipt receipt = leases.release(id, reusable, reason);
-    if (receipt.sample) leases.sample(recorder.catalog.site(route, stack), receipt);
+    if (receipt.sample) [[unlikely]]
+      leases.sample(recorder.catalog.site(route, stack), receipt);
     return receipt;
   }
 
@@ -106,7 +108,7 @@ class Session {
 
   static inline constinit table::Cell<Session*> running;
 
-  uint32_t ticks_ = 0;
+  table::Cell<uint32_t> ticks_;
   table::Cell<table::RouteId> last_idle_route_;
   shim::Untouched<table::Cell<uint32_t>, table::kMaxRoutes> idle_;
   shim::Untouched<Watch, table::kMaxLeases> watches_;

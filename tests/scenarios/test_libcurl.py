@@ -73,6 +73,7 @@ def test_paused_transfers_are_abandoned_and_queued_ones_wait(curl):
 def test_a_multi_handle_that_is_not_driven_is_abandoned_until_it_is(curl, rounds):
     run = curl.run("undriven", limit=2, rounds=rounds)
     run.checkpoint()
+    curl.stage.upstream.release()
     assert_site(run.await_finding("abandoned", lambda finding: finding["count"] == 2), "undriven", "undriven")
     assert run.await_route()["waiting"] == 3
     run.resume()
@@ -126,7 +127,7 @@ def test_a_timeout_while_queued_is_a_wait_timeout(curl):
     run = curl.run("held_up", limit=2, query="hold=head", timeout=60_000, victim_timeout=200, finish=1)
     run.checkpoint()
     run.await_route(lambda route: route["leased"] == 2)
-    time.sleep(0.4)
+    time.sleep(0.4)  # at least the victims' timeout, which has been running since before the checkpoint
     curl.stage.upstream.release()
     run.resume()
     assert run.checkpoint()["timed_out"] == 3

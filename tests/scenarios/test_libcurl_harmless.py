@@ -58,6 +58,14 @@ def test_http2_streams_are_not_held_to_the_limit_on_connections(stage, tmp_path,
     run.finish()
 
 
+def test_a_reset_or_a_cleanup_that_libcurl_ignores_changes_nothing(stage, tmp_path):
+    words, env = native.command(stage, "curl_transcript", "nested_calls"), native.libcurl_environment("current")
+    assert assert_same(words, env).count("== second: result 0, status 200") == 2
+    report = report_of(tmp_path, words, env)
+    assert total(report, "leased") == 0
+    assert "a handle was reset from inside a callback" in {unseen["reason"] for unseen in report["unseen"]}
+
+
 def load_plugins(stage, mode, *names):
     plugins = [NATIVE / f"lib{name}_plugin.so" for name in names]
     return [NATIVE / "load_plugins", mode, *plugins, "--", "transcript", *stage.arguments()]

@@ -63,7 +63,14 @@ def test_after_exec_the_new_program_is_watched_and_the_old_ones_leases_are_gone(
     def live_counts(report):
         return [(route["leases"], route["leased"]) for route in report["routes"] if not route["exited"]]
 
-    reader.await_report(lambda report: live_counts(report) == [(3, 0), (3, 0)], timeout=20)
+    reader.await_report(lambda report: live_counts(report) == [(3, 0), (3, 0)])
+
+
+def test_a_multi_handle_whose_thread_was_cancelled_still_ends_its_leases(stage):
+    run = native.start(stage, "lifecycle", "cancels_a_thread")
+    run.checkpoint()
+    run.await_route(lambda route: (route["leases"], route["leased"]) == (1, 0))
+    run.finish()
 
 
 def test_a_lease_that_is_out_at_exit_is_named_after_the_process_has_gone(stage):
@@ -80,17 +87,19 @@ def test_sanitizers_find_nothing(stage, sanitizer, runtime):
         ("lifecycle", "crowd", {"limit": 2}),
         ("curl_incidents", "cancelled", {"limit": 2}),
         ("curl_transcript", "transcript", {}),
+        ("curl_transcript", "nested_calls", {}),
         ("curl_incidents", "handle_per_request", {"share": 1, "threads": 3}),
         ("curl_incidents", "paused", {"limit": 2, "fixed": 1, "events": 1}),
     ]
     for program, scenario, options in runs:
+        build = "current" if scenario == "nested_calls" else "debian"
         # The runtimes of GCC 12 fail at random where the kernel randomises addresses widely.
         words = ["setarch", "-R", "env", f"LD_PRELOAD={preload}", *native.command(stage, program, scenario, **options)]
         # libcurl is not built with the sanitizer, which so misses its own synchronisation.
         run = native.watch(
             stage,
             ["sh", "-c", 'exec "$@" >/dev/null', "sh", *words],
-            {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1"},
+            {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1"} | native.libcurl_environment(build),
         )
         report = run.finish(passing=["pool_too_small"], kinds=["pool_too_small"] if scenario == "crowd" else [])
         assert "Sanitizer" not in run.log()

@@ -1,3 +1,4 @@
+#define CURL_DISABLE_DEPRECATION
 #include <curl/curl.h>
 #include <fcntl.h>
 #include <gtest/gtest.h>
@@ -5,12 +6,14 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "agent/snapshot/native_sites.h"
 #include "agent/symbols/elf_module.h"
 #include "agent/symbols/function_names.h"
 #include "agent/symbols/process_files.h"
 #include "shim/curl/abi.h"
+#include "shim/curl/no_proxy.h"
 #include "shim/native/origin.h"
 
 namespace leasewatch {
@@ -71,6 +74,26 @@ TEST(CurlAbi, AgreesWithTheRealHeader) {
   SAME(kUrlPort, CURLUPART_PORT);
   SAME(kDefaultPort, CURLU_DEFAULT_PORT);
   SAME(kGuessScheme, CURLU_GUESS_SCHEME);
+  SAME(kBadArgument, CURLE_BAD_FUNCTION_ARGUMENT);
+  SAME(kUpload, CURLOPT_UPLOAD);
+  SAME(kPost, CURLOPT_POST);
+  SAME(kPut, CURLOPT_PUT);
+  SAME(kFormPost, CURLOPT_HTTPPOST);
+  SAME(kProxy, CURLOPT_PROXY);
+  SAME(kPreProxy, CURLOPT_PRE_PROXY);
+  SAME(kNoProxy, CURLOPT_NOPROXY);
+  SAME(kProxyPort, CURLOPT_PROXYPORT);
+  SAME(kProxyType, CURLOPT_PROXYTYPE);
+  SAME(kProxyTunnel, CURLOPT_HTTPPROXYTUNNEL);
+  SAME(kSocks4Proxy, CURLPROXY_SOCKS4);
+  SAME(kInterface, CURLOPT_INTERFACE);
+  SAME(kUnixSocket, CURLOPT_UNIX_SOCKET_PATH);
+  SAME(kAbstractUnixSocket, CURLOPT_ABSTRACT_UNIX_SOCKET);
+  SAME(kDefaultProtocol, CURLOPT_DEFAULT_PROTOCOL);
+  SAME(kConnectTo, CURLOPT_CONNECT_TO);
+  SAME(kHeaderSize, CURLINFO_HEADER_SIZE);
+  SAME(kPath, CURLUPART_PATH);
+  SAME(kAnyScheme, CURLU_NON_SUPPORT_SCHEME);
   SAME(kWritePause, CURL_WRITEFUNC_PAUSE);
   SAME(kPauseBoth, CURLPAUSE_ALL);
   SAME(kDoneMessage, CURLMSG_DONE);
@@ -100,6 +123,38 @@ TEST(Origin, KeepsNoPathQueryOrCredential) {
     EXPECT_EQ(origin.text(), kept);
     EXPECT_EQ(origin.c_str(), kept);
   }
+}
+
+TEST(Origin, OfANameThatIsNoUrlHasNoPassword) {
+  for (const char* name : {"db://user:se/cret@host", "db://user:12#secret@host/a", "password=secret host=db",
+                           "sqlserver://db;password=secret", "db;password=se@cret"}) {
+    EXPECT_EQ(native::origin_of_name(name).text(), "invalid") << name;
+  }
+  EXPECT_EQ(native::origin_of_name("db://user:secret@host:1/a?password=secret").text(), "db://host:1");
+  EXPECT_EQ(native::origin_of_name("orders db").text(), "orders db");
+  EXPECT_EQ(native::origin_of_name(nullptr).text(), "unnamed");
+}
+
+TEST(Origin, SimilarOnesHashApart) {
+  std::set<uint64_t> hashes;
+  native::Origin origin;
+  for (char letter = 'a'; letter <= 'z'; ++letter) {
+    for (int number = 0; number < 10'000; ++number) {
+      origin.assign((std::string("http://") + letter + std::to_string(number) + ".shop").c_str());
+      hashes.insert(origin.hash());
+    }
+  }
+  EXPECT_EQ(hashes.size(), 260'000U);
+}
+
+// The scenarios hold the rest against real libcurls.
+TEST(NoProxy, HasIpv6AndTheRulesOfOldVersions) {
+  using namespace curl;
+  EXPECT_TRUE(is_exempt_from_proxy("[fd00::1]", "x,fd00:0::/15", kExemptsNetworks));
+  EXPECT_TRUE(is_exempt_from_proxy("[::1]", "0::1", kExemptsNetworks));
+  EXPECT_FALSE(is_exempt_from_proxy("[fd02::1]", "fd00::/15", kExemptsNetworks));
+  EXPECT_FALSE(is_exempt_from_proxy("10.0.0.1", "10.0.0.0/8", kHasPrereq));
+  EXPECT_TRUE(is_exempt_from_proxy("[::1]", "x ::1", kHasPrereq));
 }
 
 TEST(FunctionNames, AreBare) {

@@ -44,7 +44,7 @@ void paused() {
 void undriven() {
   Multi multi(curl_multi_init());
   for (int added = 0; added < 2; ++added) {
-    curl_multi_add_handle(multi.handle, request("delay=0.3"));  // undriven
+    curl_multi_add_handle(multi.handle, request("hold=head"));  // undriven
   }
   add_victims(multi, 3);
   for (long round = 0; round < number("rounds"); ++round) multi.step();
@@ -72,15 +72,21 @@ void bursts() {
   multi.busy_checkpoint();
 }
 
-// Two calls that the server or the network holds up, and three behind them.
+// Two calls that the server or the network holds up, and three behind them. None of this may hide them: a limit that
+// comes last, a read function with nothing to upload, and a pause that libcurl refuses.
 void held_up() {
   Multi multi(curl_multi_init());
+  curl_multi_setopt(multi.handle, CURLMOPT_MAX_HOST_CONNECTIONS, 0L);
   for (int added = 0; added < 2; ++added) {
     CURL* easy = request();
     curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, number("timeout"));
+    curl_easy_setopt(easy, CURLOPT_READFUNCTION, discard);
     curl_multi_add_handle(multi.handle, easy);  // held_up
+    if (curl_easy_pause(easy, CURLPAUSE_ALL) == CURLE_OK) curl_easy_pause(easy, CURLPAUSE_CONT);
   }
   add_victims(multi, number("victims", 3));
+  curl_multi_setopt(multi.handle, CURLMOPT_MAX_HOST_CONNECTIONS, number("limit"));
+  multi.step();
   multi.busy_checkpoint();
   if (number("finish") == 0) return;
   multi.finish();

@@ -120,6 +120,30 @@ void transcript() {
               curl_easy_setopt(nullptr, CURLOPT_PORT, 1L));
 }
 
+struct Misuse {
+  CURL* easy;
+  void (*call)(CURL*);
+};
+
+size_t misuse_and_print(char* bytes, size_t size, size_t count, void* data) {
+  const Misuse& misuse = *static_cast<Misuse*>(data);
+  misuse.call(misuse.easy);
+  return on_data(bytes, size, count, const_cast<char*>("body"));
+}
+
+// From 8.22 libcurl ignores these calls from a callback, and the handle goes on as it was.
+void nested_calls() {
+  for (const auto call : {curl_easy_reset, curl_easy_cleanup}) {
+    Misuse misuse{request("size=7"), call};
+    curl_easy_setopt(misuse.easy, CURLOPT_WRITEFUNCTION, misuse_and_print);
+    curl_easy_setopt(misuse.easy, CURLOPT_WRITEDATA, &misuse);
+    perform("first", misuse.easy);
+    curl_easy_setopt(misuse.easy, CURLOPT_URL, text("url").c_str());
+    perform("second", misuse.easy);
+    curl_easy_cleanup(misuse.easy);
+  }
+}
+
 void streams() {
   Multi multi(curl_multi_init());
   for (int call = 0; call < 20; ++call) {
@@ -135,7 +159,8 @@ void streams() {
 
 // A plug-in's entry point as well as a program's.
 extern "C" int transcript_main(int argc, char** argv) {
-  const int status = run(argc, argv, {{"transcript", transcript}, {"streams", streams}});
+  const int status =
+      run(argc, argv, {{"transcript", transcript}, {"nested_calls", nested_calls}, {"streams", streams}});
   std::fflush(stdout);
   return status;
 }

@@ -129,7 +129,11 @@ void exits_with_threads() {
   for (int thread = 0; thread < 3; ++thread) {
     std::thread([easy = request()] {
       for (;; ++rounds) {
-        take().release(LEASEWATCH_REUSED);
+        // The exit may find the thread off its core, and a holder that has not said that it is busy counts as idle.
+        leasewatch::Lease lease = route().wait(1000);
+        lease.reading();
+        lease.grant();
+        lease.release(LEASEWATCH_REUSED);
         curl_easy_perform(easy);
       }
     }).detach();
@@ -140,6 +144,22 @@ void exits_with_threads() {
 void main_thread_exits() {
   std::thread([] { work_alone(2); }).detach();
   pthread_exit(nullptr);
+}
+
+// libcurl's own poll() is where the thread ends, so the call never returns.
+void cancels_a_thread() {
+  CURLM* multi = curl_multi_init();
+  CURL* easy = request("hold=head");
+  curl_multi_add_handle(multi, easy);
+  int running = 0;
+  curl_multi_perform(multi, &running);
+  std::thread([multi] {
+    pthread_cancel(pthread_self());
+    curl_multi_poll(multi, nullptr, 0, 60'000, nullptr);
+  }).join();
+  require(curl_multi_cleanup(multi) == CURLM_OK, "the cleanup");
+  checkpoint();
+  curl_easy_cleanup(easy);
 }
 
 void forgets() {
@@ -179,6 +199,7 @@ int main(int argc, char** argv) {
               {"works", works},
               {"exits_with_threads", exits_with_threads},
               {"main_thread_exits", main_thread_exits},
+              {"cancels_a_thread", cancels_a_thread},
               {"forgets", forgets},
               {"crowd", crowd}});
 }
