@@ -34,21 +34,45 @@ bool points_to_other_files(Dwarf* dwarf) {
   return status < 0;
 }
 
-// Once unpacked. The old GNU way of packing a section says nothing of that in its header.
-size_t debug_bytes(Elf* elf) {
+struct DebugSection {
+  Elf_Scn* section;
+  GElf_Shdr header;
+  std::string_view name;
+};
+
+std::vector<DebugSection> debug_sections(Elf* elf) {
+  std::vector<DebugSection> found;
   size_t names = 0;
-  size_t total = 0;
   elf_getshdrstrndx(elf, &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header;
     const char* name = gelf_getshdr(section, &header) != nullptr ? elf_strptr(elf, names, header.sh_name) : nullptr;
-    if (name == nullptr || std::strstr(name, "debug") == nullptr) continue;
-    if (std::strstr(name, "zdebug") != nullptr) return SIZE_MAX;
+    if (name != nullptr && std::strstr(name, "debug") != nullptr) found.push_back({section, header, name});
+  }
+  return found;
+}
+
+// Once unpacked. The old GNU way of packing a section says nothing of that in its header.
+size_t debug_bytes(Elf* elf) {
+  size_t total = 0;
+  for (const auto& [section, header, name] : debug_sections(elf)) {
+    if (name.find("zdebug") != std::string_view::npos) return SIZE_MAX;
     GElf_Chdr packed{.ch_size = header.sh_size};
     if ((header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section, &packed) == nullptr) return SIZE_MAX;
     if (__builtin_add_overflow(total, packed.ch_size, &total)) return SIZE_MAX;
   }
   return total;
+}
+
+// libdw checks where a string starts, but not that it ends. So a section whose last byte is not zero is read from a
+// copy with a zero after it.
+void terminate_sections(Elf* elf, std::list<std::string>& copies) {
+  for (const DebugSection& debug : debug_sections(elf)) {
+    Elf_Data* data = elf_getdata(debug.section, nullptr);
+    if (data == nullptr || data->d_buf == nullptr) continue;
+    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+    if (!bytes.ends_with('\0')) data->d_buf = copies.emplace_back(bytes).data();
+  }
 }
 
 // Read and not mapped: a file that shrinks under a mapping kills its reader.
@@ -93,10 +117,11 @@ bool ElfModule::load_lines(size_t& budget) {
   const size_t bytes = elf_ ? debug_bytes(elf_.get()) : SIZE_MAX;
   if (bytes > budget) return false;
   budget -= bytes;
-  if (dwarf_) return true;
+  if (std::exchange(tried_lines_, true)) return dwarf_ != nullptr;
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+  if (dwarf_) terminate_sections(elf_.get(), terminated_);
   if (dwarf_ && points_to_other_files(dwarf_.get())) dwarf_.reset();
-  if (dwarf_) known_.clear();
+  known_.clear();
   return dwarf_ != nullptr;
 }
 

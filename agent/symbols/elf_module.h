@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <vector>
@@ -35,6 +36,8 @@ class ElfModule {
   std::string symbol_at(uint64_t address) const;
 
   Fd file_;
+  bool tried_lines_ = false;
+  std::list<std::string> terminated_;  // copies of sections, which libdw reads
   std::unique_ptr<Elf, int (*)(Elf*)> elf_;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
   mutable std::map<uint64_t, std::vector<Location>> known_;
