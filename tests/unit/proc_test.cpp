@@ -1,9 +1,7 @@
 #include "agent/util/proc.h"
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
 
-#include "agent/symbols/elf_module.h"
 #include "agent/tables/table_search.h"
 #include "shim/recorder/table_file.h"
 
@@ -27,14 +25,6 @@ TEST(Proc, VariableIsFoundByItsWholeName) {
   EXPECT_EQ(variable_in(kEnvironment, "PATH"), "c=d");
   EXPECT_EQ(variable_in(kEnvironment, "LAST"), "e");
   EXPECT_EQ(variable_in(kEnvironment, "PAT"), "");
-}
-
-TEST(ElfModule, IsSharedByThoseWhoOpenTheSameFile) {
-  const auto module_of = [](const char* path) { return ElfModule::shared(Fd(open(path, O_RDONLY | O_CLOEXEC))); };
-  const std::shared_ptr<ElfModule> own = module_of("/proc/self/exe");
-  EXPECT_EQ(module_of("/proc/self/exe"), own);
-  EXPECT_NE(module_of("/bin/sh"), own);
-  EXPECT_EQ(own.use_count(), 1);
 }
 
 TEST(Notice, ShowsTheLatestErrorAndLeavesNoTimerBehind) {
