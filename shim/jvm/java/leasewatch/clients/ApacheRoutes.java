@@ -53,13 +53,18 @@ final class ApacheRoutes {
 
   /** HttpHost takes any string, so a mistake in the service can put credentials or a path there. */
   private static String bareHost(String text) {
-    int scheme = text.indexOf("://");
-    int start = scheme < 0 ? 0 : scheme + 3;
-    int end = start;
-    while (end < text.length() && "/?#".indexOf(text.charAt(end)) < 0) end++;
+    // A "://" further on is part of a path or a query.
+    int start = text.startsWith("://", endOfHost(text, 0) - 1) ? text.indexOf("://") + 3 : 0;
+    int end = endOfHost(text, start);
     int at = text.lastIndexOf('@');
     if (at > end) return "invalid";
     String host = text.substring(Math.max(start, at + 1), end).toLowerCase(Locale.ROOT);
     return host.indexOf(':') >= 0 && !host.startsWith("[") ? '[' + host + ']' : host;
+  }
+
+  private static int endOfHost(String text, int start) {
+    int end = start;
+    while (end < text.length() && "/?#".indexOf(text.charAt(end)) < 0) end++;
+    return end;
   }
 }

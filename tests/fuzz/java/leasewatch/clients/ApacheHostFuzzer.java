@@ -6,7 +6,8 @@ import java.lang.reflect.Method;
 /** What a mistake in a service can put in an HttpHost's name. */
 public final class ApacheHostFuzzer {
   private static final String[] FORMS = {"*:*@reviews", "*@[::1]", "http://*:*@reviews:80", "https://reviews/*",
-      "http://reviews?key=*", "http://reviews#*", "http://*:*@reviews/*?key=*"};
+      "http://reviews?key=*", "http://reviews#*", "http://*:*@reviews/*?key=*", "reviews/*", "reviews?key=*",
+      "reviews#*"};
   /** The rest of the class reads fields through the native library. */
   private static Method bareHost;
 
