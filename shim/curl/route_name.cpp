@@ -36,6 +36,13 @@ const char* first_variable(std::initializer_list<const char*> names) {
   return nullptr;
 }
 
+const char* proxy_variable(bool tls) {
+  return tls ? first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
+             : first_variable({"http_proxy", "all_proxy", "ALL_PROXY"});
+}
+
+const char* no_proxy_variable() { return first_variable({"no_proxy", "NO_PROXY"}); }
+
 struct Proxies {
   const char* first = nullptr;  // SOCKS, on the way to the other
   const char* last = nullptr;
@@ -44,13 +51,10 @@ struct Proxies {
 Proxies choose_proxies(const Library& library, const RouteOptions& options, bool tls, const char* host) {
   if (options.unix_socket.get() != nullptr) return {};
   Proxies proxies{options.pre_proxy.get(), options.proxy.get()};
-  if (proxies.first == nullptr && proxies.last == nullptr) {
-    proxies.last = tls ? first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"})
-                       : first_variable({"http_proxy", "all_proxy", "ALL_PROXY"});
-  }
+  if (proxies.first == nullptr && proxies.last == nullptr) proxies.last = proxy_variable(tls);
   if (!is_set(proxies.first) && !is_set(proxies.last)) return {};
   const char* exempt = options.no_proxy.get();
-  if (exempt == nullptr) exempt = first_variable({"no_proxy", "NO_PROXY"});
+  if (exempt == nullptr) exempt = no_proxy_variable();
   return exempt != nullptr && is_exempt_from_proxy(host, exempt, library.version) ? Proxies{} : proxies;
 }
 
@@ -111,6 +115,14 @@ RouteName name_route(const Library& library, const char* origin, Value port, con
   }
   append(name, "%s", way.data());
   return name;
+}
+
+uint64_t hash_of_proxy_variables() {
+  uint64_t hash = 0;
+  for (const char* value : {proxy_variable(false), proxy_variable(true), no_proxy_variable()}) {
+    hash = native::mix(hash, native::fingerprint(value != nullptr ? value : ""));
+  }
+  return hash;
 }
 
 }  // namespace leasewatch::curl

@@ -11,4 +11,7 @@ using RouteName = std::array<char, 512>;
 // A `port` that is not 0 overrules the origin's.
 RouteName name_route(const Library& library, const char* origin, Value port, const RouteOptions& options);
 
+// Of the environment variables that a name may depend on.
+uint64_t hash_of_proxy_variables();
+
 }  // namespace leasewatch::curl

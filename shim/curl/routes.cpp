@@ -12,9 +12,18 @@ namespace {
 constexpr uint64_t kTlsBit = table::kMaxRoutes;
 constexpr uint64_t kRouteBits = kTlsBit * 2 - 1;
 static_assert(std::has_single_bit(table::kMaxRoutes));
-constinit std::array<table::Cell<uint64_t>, 2048> remembered;
-// The environment has a say too, and costs too much to read for each transfer. So an entry lasts about a second.
-constexpr uint32_t kTicksRemembered = 8;
+constinit std::array<table::Cell<uint64_t>, 2 * size_t{table::kMaxRoutes}> remembered;
+
+// The environment has a say too, and costs too much to read for each transfer. So it is read once a tick.
+constinit table::Cell<uint64_t> environment;
+constinit table::Cell<uint32_t> environment_tick;
+
+[[gnu::noinline]] uint64_t read_environment(const Session& session) {
+  const uint64_t hash = hash_of_proxy_variables();
+  environment.set(hash);
+  environment_tick.set(session.ticks());
+  return hash;
+}
 
 [[gnu::noinline]] uint64_t look_up(Easy& easy, Session& session, const native::Origin& origin, Value port) {
   const shim::KeepErrno keep_errno;
@@ -33,11 +42,12 @@ Route route_to(Easy& easy, Session& session, const native::Origin& origin, Value
   Pool& pool = pool_of(easy);
   if (pool.session.acquire() != &session) enter_table(pool, *easy.library, session);
   const uint64_t place = mix(mix(origin.hash(), easy.options.route.hash), uint64_t{pool.id} << 32 | port);
-  const uint64_t hash = mix(mix(place, std::bit_cast<uintptr_t>(&session)), session.ticks() / kTicksRemembered);
+  const auto hash_in = [&](uint64_t variables) { return mix(place, variables ^ std::bit_cast<uintptr_t>(&session)); };
+  const bool is_recent = environment_tick.get() == session.ticks();
   table::Cell<uint64_t>& entry = remembered[place % remembered.size()];
   uint64_t known = entry.acquire();
-  if ((known ^ hash) > kRouteBits) {
-    known = (hash & ~kRouteBits) | look_up(easy, session, origin, port);
+  if ((known ^ hash_in(is_recent ? environment.get() : read_environment(session))) > kRouteBits) {
+    known = (hash_in(read_environment(session)) & ~kRouteBits) | look_up(easy, session, origin, port);
     entry.publish(known);
   }
   return {static_cast<table::RouteId>(known % kTlsBit), (known & kTlsBit) != 0};

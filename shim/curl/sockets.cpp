@@ -2,7 +2,6 @@
 
 #include <mutex>
 #include <new>
-#include <utility>
 
 namespace leasewatch::curl {
 
@@ -37,7 +36,7 @@ void Sockets::connected(int fd, uint64_t address) {
   const std::lock_guard lock(chains_);
   if (sockets_[fd].address.get() != 0) return;
   sockets_[fd].address.set(address);
-  sockets_[fd].next_in_bucket = std::exchange(buckets_[address % kBuckets], fd + 1);
+  sockets_[fd].next_in_bucket.set(buckets_[address % kBuckets].exchange(fd + 1));
 }
 
 void Sockets::closed(int fd) {
@@ -48,8 +47,8 @@ void Sockets::closed(int fd) {
   socket.route.set(0);
   const uint64_t address = socket.address.exchange(0);
   if (address == 0) return;
-  int* link = &buckets_[address % kBuckets];
-  while (*link != fd + 1) link = &sockets_[*link - 1].next_in_bucket;
+  table::Cell<int>* link = &buckets_[address % kBuckets];
+  while (link->get() != fd + 1) link = &sockets_[link->get() - 1].next_in_bucket;
   *link = socket.next_in_bucket;
 }
 
@@ -61,9 +60,12 @@ bool Sockets::fits(int fd, uint64_t address) const {
 }
 
 [[gnu::noinline]] int Sockets::search(uint64_t address) {
+  // The first of a chain needs no lock, and few chains have a second.
+  const table::Cell<int>& bucket = buckets_[address % kBuckets];
+  if (const int first = bucket.get(); first != 0 && fits(first - 1, address)) return first - 1;
   const std::lock_guard lock(chains_);
-  int link = buckets_[address % kBuckets];
-  while (link != 0 && !fits(link - 1, address)) link = sockets_[link - 1].next_in_bucket;
+  int link = bucket.get();
+  while (link != 0 && !fits(link - 1, address)) link = sockets_[link - 1].next_in_bucket.get();
   return link - 1;
 }
 

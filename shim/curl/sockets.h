@@ -15,7 +15,7 @@ struct Socket {
   table::Cell<const Multi*> holders_multi;
   table::Cell<table::RouteId> route;
   table::Cell<bool> multiplexed;
-  int next_in_bucket;  // one more than a descriptor, or 0
+  table::Cell<int> next_in_bucket;  // one more than a descriptor, or 0
 
   // False if `easy` is not the holder. Only through a share handle can another thread be taking the socket meanwhile.
   bool vacate(Easy* easy, bool shared) {
@@ -71,7 +71,7 @@ class Sockets {
   Session& session_;
   shim::Mutex chains_;
   table::Cell<int> end_;
-  shim::Untouched<int, kBuckets> buckets_;
+  shim::Untouched<table::Cell<int>, kBuckets> buckets_;
   shim::Untouched<Socket, kMostDescriptors> sockets_;
 };
 

@@ -10,8 +10,8 @@ from harness.upstream import Upstream
 pytestmark = pytest.mark.parametrize("build", ["debian", "current"])
 
 
-def start(stage, build, transfers):
-    settings = {str(index): transfer for index, transfer in enumerate(transfers)}
+def start(stage, build, transfers, **more):
+    settings = {str(index): transfer for index, transfer in enumerate(transfers)} | more
     return native.start(stage, "curl_routes", "transfers", native.libcurl_environment(build), **settings)
 
 
@@ -80,6 +80,13 @@ def test_hosts_are_exempt_from_the_proxy_just_as_libcurl_has_it(stage, build, pr
     assert {reached for _, reached in routes} == {port, proxy.server_port}
     for transfer, (name, reached) in zip(transfers, routes, strict=True):
         assert (" via " in name) == (reached == proxy.server_port), transfer
+
+
+def test_a_route_follows_a_change_to_the_environment(stage, build, proxy):
+    direct = f"URL={stage.upstream.url}"
+    run = start(stage, build, [direct], repeat=f"{direct}|$http_proxy={proxy.url}")
+    expected = {stage.upstream.url, f"http://* via {proxy.url}"}
+    run.await_report(lambda report: {route["route"] for route in report["routes"]} == expected)
 
 
 def test_a_unix_socket_comes_before_any_proxy(stage, build, proxy, tmp_path_factory):

@@ -1,4 +1,5 @@
 // Makes one transfer for each argument `0=SETTING|SETTING`, `1=...`, and prints the port that each one reached.
+// Then it makes the one in `repeat=` until it is told to go.
 // A setting is OPTION=VALUE, by libcurl's name for the option, or $VARIABLE=VALUE.
 
 #include <sstream>
@@ -49,7 +50,9 @@ void transfers() {
   }
   std::printf("{\"ports\": [%s]}\n", ports.c_str());
   std::fflush(stdout);
-  told_to_go(-1);
+  while (!told_to_go(50)) {
+    if (arguments.contains("repeat")) port_reached(text("repeat"));
+  }
 }
 
 }  // namespace
