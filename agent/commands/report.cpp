@@ -33,7 +33,7 @@ Report present_report(const SourceOptions& source) {
   Report report = ReportSource(source).fetch();
   if (report.processes == 0 && !source.scope.pids.empty()) {
     throw Error(fmt::format(
-        "process {} has no lease table: it runs without the shim, has not used a pool yet, or was refused a memfd",
+        "process {} has no lease table: it runs without the shim, or has not used a pool yet",
         source.scope.pids.front()));
   }
   return report;

@@ -26,6 +26,17 @@ Counts latest_responses(const Route& route) {
   return latest;
 }
 
+// One short stall, of either side, makes every response under way slow once.
+bool goes_on(const Route& route, const Holders& awaiting) {
+  const auto overdue = [&](const Holder* holder) { return holder->lease->held_ms >= route.slow_after_ms; };
+  size_t slow_seconds = 0;
+  for (const Interval& interval : std::views::reverse(route.history)) {
+    if (interval.counts[Count::responses] != 0 && interval.counts[Count::slow_responses] == 0) break;
+    if (interval.counts[Count::slow_responses] != 0) ++slow_seconds;
+  }
+  return slow_seconds > 1 || std::ranges::any_of(awaiting, overdue);
+}
+
 // A site that was never quick, on a route whose norm comes from others, is a different kind of call and no slowdown.
 class QuickSites {
  public:
@@ -68,7 +79,7 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
       const bool awaits = awaits_response(lease) || (lease.phase == Phase::sending && lease.held_ms == 0);
       if (!holder.verdict && awaits && quick.may_include(site_of(lease.stack))) awaiting.push_back(&holder);
     }
-    if (!contention.is_large_share(static_cast<double>(awaiting.size()))) continue;
+    if (!contention.is_large_share(static_cast<double>(awaiting.size())) || !goes_on(route, awaiting)) continue;
     std::ranges::stable_partition(awaiting, [](const Holder* holder) { return holder->lease->stack != nullptr; });
 
     Finding& finding = findings.emplace_back(at_hand.finding(Kind::slow_upstream, *judged, awaiting));

@@ -88,6 +88,7 @@ struct Route {
   PerEnum<Timeout, TimeoutRange> timeouts{};
   std::map<uint32_t, uint64_t> discard_statuses;
   uint32_t norm_us = 0;
+  uint32_t slow_after_ms = 0;
   Millis shortest_stale_idle_ms = 0;
   Millis longest_good_idle_ms = 0;
   std::vector<Lease> holders;

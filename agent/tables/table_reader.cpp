@@ -88,6 +88,7 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories h
               .lost_by_library = pool_complete ? bounded(source.lost_by_library.get()) : 0,
               .stacks_skipped = source.stacks_skipped.get(),
               .norm_us = source.norm_us.get(),
+              .slow_after_ms = source.slow_after_ms.get(),
               .shortest_stale_idle_ms = source.shortest_stale_idle_ms.get(),
               .longest_good_idle_ms = source.longest_good_idle_ms.get()};
   route.leased += route.lost_by_library;

@@ -9,7 +9,7 @@ import uuid
 from filelock import FileLock
 
 from harness.paths import BUILD, PROGRAMS, ROOT
-from harness.tools import check_call
+from harness.tools import POLITELY, check_call
 
 TINY_POOL = PROGRAMS / "portable" / "tiny_pool.c"
 UNIT = ROOT / "deploy" / "systemd" / "leasewatch.service"
@@ -41,7 +41,7 @@ def packages():
     with FileLock(f"{directory}.lock"):
         if not (directory / run).exists():
             shutil.rmtree(directory, ignore_errors=True)
-            check_call([ROOT / "scripts" / "package"])
+            check_call([*POLITELY, ROOT / "scripts" / "package"])
             shutil.copytree(BUILD / "package", directory)
             (directory / run).touch()
     return next(directory.glob("*.deb")), next(directory.glob("*.tar.gz"))

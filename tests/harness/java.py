@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from harness.paths import BUILD, CACHE, PROGRAMS
-from harness.tools import check_call, conda_prefix, once
+from harness.tools import POLITELY, check_call, conda_prefix, once
 
 DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
 
@@ -46,7 +46,7 @@ def pom(coordinates, extra=""):
 
 def maven(directory, *arguments):
     with FileLock(CACHE / "maven.lock"):
-        check_call(["mvn", "--batch-mode", "--quiet", *arguments], cwd=directory)
+        check_call([*POLITELY, "mvn", "--batch-mode", "--quiet", *arguments], cwd=directory)
 
 
 @functools.cache

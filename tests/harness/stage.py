@@ -23,6 +23,7 @@ class Stage:
     kernel: bool = False
     programs: Programs = HTTPCLIENT4
     java: int | None = None
+    prefix: tuple = ()
     jvm_flags: tuple = QUICK_JVM
     options: dict = field(default_factory=dict)
     main: str = ""
@@ -44,7 +45,7 @@ class Stage:
     def command(self, main, **options):
         self.main = main
         java = [jdk(self.java) / "bin" / "java", *self.jvm_flags, "-cp", self.programs.class_path()]
-        return [*java, f"com.shop.{main}", *self.arguments(**options)]
+        return [*self.prefix, *java, f"com.shop.{main}", *self.arguments(**options)]
 
     def flags(self, threshold_s=THRESHOLD_S):
         return ["--abandoned-after", f"{threshold_s}s", *([] if self.kernel else ["--no-kernel"])]

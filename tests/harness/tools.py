@@ -9,6 +9,9 @@ from filelock import FileLock
 
 from harness.paths import CACHE
 
+# For what keeps the cores busy, so that it does not stall the programs and servers of the tests beside it.
+POLITELY = ("nice", "-n", "10")
+
 
 def check_call(command, **options):
     """Runs a command, and shows its output only if it fails."""
@@ -35,7 +38,7 @@ def conda_prefix(*packages):
 
     def install(prefix):
         with FileLock(CACHE / "conda.lock"):
-            check_call(["micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages])
+            check_call([*POLITELY, "micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge", *packages])
 
     return once(CACHE / "conda" / "+".join(packages).replace("=", "-"), install)
 

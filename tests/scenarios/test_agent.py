@@ -11,7 +11,7 @@ from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import LEASEWATCH, SHIM
 from harness.product import Conversation, causes, leasewatch
 from harness.stage import SKIP_DRIVER, assert_counts_agree
-from harness.tools import eventually
+from harness.tools import POLITELY, eventually
 from harness.upstream import Upstream
 from harness.users import AS_NOBODY, readable_by_all
 
@@ -88,6 +88,7 @@ def test_refused_connects_are_counted_and_are_no_churn(stage):
 def test_counts_are_exact_with_64_threads_and_a_million_leases(stage):
     stage.programs = HTTPCLIENT4_ONLY
     stage.jvm_flags = ()
+    stage.prefix = POLITELY
     service = stage.service("FlatOut", threads=64, leases=1_000_000, slots=48, leakEvery=50_000, leakStatus=503)
     agent = stage.agent(service)
     own = service.checkpoint()

@@ -13,7 +13,7 @@ from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import LEASEWATCH, PROGRAMS, ROOT, SHIM
 from harness.product import Agent, Conversation, Service, Serving, leasewatch
 from harness.tables import FAULTS, SocketMap, followed_sockets, table_of, written_parts
-from harness.tools import eventually
+from harness.tools import POLITELY, eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for a namespace of its own")
 
@@ -131,6 +131,7 @@ def test_socket_past_the_last_that_can_be_followed_is_counted_as_dropped(stage):
 
 def test_writer_killed_mid_update_leaves_a_table_that_reads(stage):
     stage.programs = HTTPCLIENT4_ONLY
+    stage.prefix = POLITELY
     run = stage.run("FlatOut", threads=16, leases=100_000_000, slots=16, leakEvery=100_000_000)
     os.kill(run.await_route(lambda route: route["leases"] > 20_000)["pid"], signal.SIGKILL)
     assert run.wait() == 137

@@ -10,7 +10,7 @@ import pytest
 from harness.paths import LEASEWATCH, SHIM
 from harness.product import Conversation, Run, Service, Serving, leasewatch
 from harness.tables import DENY_MEMFD, FAULTS
-from harness.tools import check_call, eventually
+from harness.tools import POLITELY, check_call, eventually
 
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -148,7 +148,7 @@ def test_1000_short_lived_processes_hide_nobody_and_leave_nothing_in_the_agent(s
     class Inside(Conversation, Serving):
         pass
 
-    namespace = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    namespace = [*POLITELY, "unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
     inside = stage.stack.enter_context(Inside([*namespace, "bash", "-c", script]))
 
     def first_child(pid):

@@ -186,7 +186,9 @@ def test_saved_incident_outlives_the_agent_and_the_service(stage, watched, tmp_p
 
     state = ["--state-dir", tmp_path / "state"]
     newest = leasewatch("report", "--list", *state).stdout.splitlines()[0]
-    assert f"  abandoned {SHOWN} -> {stage.upstream.url}: 3 of 3 slots held unused, 1 caller waiting" in newest
+    # It is saved as the first lease passes the threshold.
+    held = re.search(r"warning abandoned .*: ([123]) of 3 slots", watched.log())[1]
+    assert f"  abandoned {SHOWN} -> {stage.upstream.url}: {held} of 3 slots held unused, 1 caller waiting" in newest
     shown = leasewatch("report", "--show", newest.split()[0], *state).stdout
     assert shown == leasewatch("report", "--show", "latest", *state).stdout
     assert "at com.shop.OpeningLoop.merge(OpeningLoop.java:" in shown

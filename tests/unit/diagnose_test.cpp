@@ -36,6 +36,7 @@ Scene& overload(Scene& scene, uint32_t from, uint32_t to, Interval shape = {}) {
 
 Scene& slow_responses(Scene& scene) {
   scene.route().norm_us = 20'000;
+  scene.route().slow_after_ms = 220;
   return scene.seconds(5, 0, {.peak_leased = 4, .peak_demand = 12},
                        {{Count::reused, 2},
                         {Count::responses, 2},
@@ -174,6 +175,15 @@ std::vector<Example> pace() {
        {}},
       {"SlowerThanTheNorm",
        [](Scene& s) { slow_responses(s).hold(4, awaiting_for(900)).wait(8); },
+       {Kind::slow_upstream}},
+      {"OneStallThatIsOver",
+       [](Scene& s) {
+         slow_responses(s).hold(4, awaiting_for(125)).wait(8);
+         s.route().history.erase(s.route().history.begin(), s.route().history.end() - 1);
+       },
+       {}},
+      {"SlowSecondAfterSecond",
+       [](Scene& s) { slow_responses(s).hold(4, awaiting_for(125)).wait(8); },
        {Kind::slow_upstream}},
       {"SlowButNobodyStarves", [](Scene& s) { slow_responses(s).hold(2, awaiting_for(900)); }, {}},
       {"PollsThatHaveJustTurnedOver",
