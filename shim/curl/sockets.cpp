@@ -13,7 +13,7 @@ uint64_t address_of(const char* remote_ip, int remote_port, int local_port) {
 
 [[gnu::noinline]] Sockets* Sockets::create(Session& session) {
   const std::lock_guard lock(session.entering);
-  if (void* memory = current() == nullptr ? native::reserve_memory(sizeof(Sockets)) : nullptr) {
+  if (void* memory = current() == nullptr ? native::reserve_memory(session.recorder, sizeof(Sockets)) : nullptr) {
     latest.publish(new (memory) Sockets(session));
     session.recorder.add_examiner([](shim::Recorder&, bool) { current()->report_idle(); });
   }

@@ -30,10 +30,13 @@ int64_t now_ns() {
 
 }  // namespace
 
-void* reserve_memory(size_t bytes) {
+void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
   const shim::KeepErrno keep_errno;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
+  if (memory == MAP_FAILED) {
+    recorder.catalog.add_unseen("native pools", "the system refused the shim the memory to follow them");
+    return nullptr;
+  }
   madvise(memory, bytes, MADV_NOHUGEPAGE);
   return memory;
 }
@@ -42,7 +45,7 @@ void* reserve_memory(size_t bytes) {
   static pthread_once_t fork_handler = PTHREAD_ONCE_INIT;
   pthread_once(&fork_handler, [] { pthread_atfork(nullptr, nullptr, [] { running.set(nullptr); }); });
   shim::Recorder* recorder = shim::start_recorder();
-  void* memory = recorder != nullptr ? reserve_memory(sizeof(Session)) : nullptr;
+  void* memory = recorder != nullptr ? reserve_memory(*recorder, sizeof(Session)) : nullptr;
   if (memory == nullptr) return nullptr;
 
   if (Session* first = nullptr; !running.replace(first, new (memory) Session(*recorder))) {

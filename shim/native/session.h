@@ -116,6 +116,6 @@ class Session {
 };
 
 // Zeroed pages that cost nothing until they are used, and are never given back. Null if the system refuses.
-void* reserve_memory(size_t bytes);
+void* reserve_memory(shim::Recorder& recorder, size_t bytes);
 
 }  // namespace leasewatch::native

@@ -64,6 +64,15 @@ def test_process_that_is_refused_a_table_is_unseen_until_it_runs_a_program_with_
     assert "has no lease table" in leasewatch("report", "--pid", pid).stderr
 
 
+def test_no_limit_on_address_space_leaves_a_process_green_and_blind(stage):
+    outcomes = set()
+    for mib in range(80, 160, 2):
+        with Service(["prlimit", f"--as={mib << 20}", FAULTS, "holds"]) as service:
+            report = report_on(service.checkpoint()["pid"])
+        outcomes.add(report["unseen"][0]["client"] if report["unseen"] else report["routes"][0]["leased"])
+    assert outcomes == {"every pool", "native pools", 1}
+
+
 def test_process_with_no_descriptor_free_is_unseen_and_then_found(stage):
     service, pid = start(stage, "runs_out_of_descriptors")
     agent = stage.agent(service)

@@ -7,7 +7,7 @@ from harness import native
 from harness.native import output_of
 from harness.paths import BUILD
 from harness.product import Service
-from harness.tools import check_call
+from harness.tools import POLITELY, check_call
 
 
 def counts(report, key="leases"):
@@ -81,7 +81,7 @@ def test_a_lease_that_is_out_at_exit_is_named_after_the_process_has_gone(stage):
 @pytest.mark.parametrize(("sanitizer", "runtime"), [("address", "libasan.so"), ("thread", "libtsan.so")])
 def test_sanitizers_find_nothing(stage, sanitizer, runtime):
     with FileLock(BUILD / "sanitizers.lock"):
-        check_call(["cmake", "--build", BUILD, "--target", f"shim_{sanitizer}"])
+        check_call([*POLITELY, "cmake", "--build", BUILD, "--target", f"shim_{sanitizer}"])
     preload = check_call(["gcc", f"-print-file-name={runtime}"]).strip() + f":{native.NATIVE}/libshim_{sanitizer}.so"
     runs = [
         ("lifecycle", "crowd", {"limit": 2}),

@@ -31,12 +31,18 @@ void paused() {
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &resumed);
     curl_multi_add_handle(multi.handle, easy);  // paused
   }
-  add_victims(multi, 3);
   if (number("fixed") != 0) {
     for (int round = 0; round < 10; ++round) multi.step();
     resumed = true;
     for (CURL* easy : downloads) curl_easy_pause(easy, CURLPAUSE_CONT);
+    // One at a time, or on a slow machine the pool would really be too small.
+    for (int later = 0; later < 3; ++later) {
+      multi.finish();
+      add_victims(multi, 1);
+    }
     multi.finish();
+  } else {
+    add_victims(multi, 3);
   }
   multi.busy_checkpoint();
 }
