@@ -11,6 +11,7 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kRefreshMs = 1000;
+constexpr Millis kNamingPatienceMs = 2000;
 constexpr size_t kMostLinesAtOnce = 20;
 
 void announce(Monitor& monitor, const std::optional<IncidentStore>& incidents) {
@@ -42,7 +43,9 @@ int agent_command(const AgentOptions& options) {
   std::optional<IncidentStore> incidents;
   if (!options.state_directory.empty()) incidents.emplace(options.state_directory).prepare();
   Discovery discovery(options.scope);
-  Monitor monitor(options.monitor);
+  MonitorOptions impatient = options.monitor;
+  impatient.naming_patience_ms = kNamingPatienceMs;
+  Monitor monitor(std::move(impatient));
   EventLoop loop;
   const std::string url = serve(loop, options.web, Endpoints(monitor, incidents));
   if (!monitor.kernel_reason().empty()) spdlog::warn("kernel evidence is off: {}", monitor.kernel_reason());

@@ -13,8 +13,9 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kKeepEndedMs = 600'000;
-// Debug information is slow to load, so it is kept for the next read. But a server may fork hundreds of workers.
-constexpr size_t kMostWithOpenModules = 4;
+// A table may have new frames again by the time that the last are named.
+constexpr int kMostReadsAtOnce = 6;
+constexpr Millis kPatiencePerReadMs = 50;
 
 template <class Action>
 Millis cpu_ms_of(Action action) {
@@ -61,7 +62,8 @@ void Monitor::watch(std::vector<FoundTable> tables) {
         std::make_unique<Watched>(Watched{.found = std::move(found),
                                           .process = std::move(identity),
                                           .tracker = Tracker(options_.supervising ? INT64_MAX : kKeepEndedMs),
-                                          .inode = inode}));
+                                          .inode = inode,
+                                          .patience_ms = options_.naming_patience_ms}));
   }
 }
 
@@ -89,14 +91,31 @@ void Monitor::open(Watched& watched) const {
   watched.found.file = {};
 }
 
+std::optional<Process> Monitor::read_with_names(Watched& watched, For purpose) const {
+  using Histories = TableReader::Histories;
+  StackReader& stacks = watched.reader->stacks();
+  watched.patience_ms = std::min(watched.patience_ms + kPatiencePerReadMs, options_.naming_patience_ms);
+  for (int reads = 0; reads < kMostReadsAtOnce; ++reads) {
+    Process process = watched.reader->read(purpose == For::report ? Histories::all : Histories::troubled);
+    if (!stacks.lacks_names()) return process;
+    if (!stacks.await_names(watched.patience_ms)) break;
+  }
+  return std::nullopt;
+}
+
 void Monitor::read(Watched& watched, For purpose) const {
   Process& process = watched.process;
   if (watched.found.file) open(watched);
   // It has got a table or runs another program, and the next search will say which.
   if (watched.found.notice != 0 && notice_of(process.pid) != watched.found.notice) process.exited = true;
   if (!watched.reader) return;
-  using Histories = TableReader::Histories;
-  Process fresh = watched.reader->read(purpose == For::report ? Histories::all : Histories::troubled);
+  std::optional<Process> named = read_with_names(watched, purpose);
+  // A name becomes a label, so it is worth waiting for. Meanwhile the last snapshot stands.
+  if (!named) {
+    if (process.pools.empty()) list_as_unseen(process, "its debug information is still being read");
+    return;
+  }
+  Process& fresh = *named;
   fresh.key = process.key;
   fresh.pid = process.pid;
   fresh.exited = process.exited;
@@ -134,14 +153,11 @@ void Monitor::refresh(For purpose) {
     if (watched->process.exited || watched->pace.is_due(now)) due.push_back(watched.get());
   }
   const std::vector<socket_event> events = tracer_ ? tracer_->take_events() : std::vector<socket_event>{};
-  size_t with_open_modules = 0;
   for (Watched* watched : due) {
     watched->cost_ms = cpu_ms_of([&] {
       read(*watched, purpose);
       if (tracer_) ledger_.learn(watched->process, now);
     });
-    if (watched->reader && watched->reader->stacks().has_open_modules() && ++with_open_modules > kMostWithOpenModules)
-      watched->reader->stacks().close_modules();
   }
   ledger_.record(events);
   ledger_.expire(now);

@@ -47,9 +47,11 @@ class Monitor {
     Pace pace;
     ino_t inode = 0;
     std::optional<ExecWatch> exec;
+    Millis patience_ms = 0;
   };
 
   void open(Watched& watched) const;
+  std::optional<Process> read_with_names(Watched& watched, For purpose) const;
   void read(Watched& watched, For purpose) const;
   void assess(Watched& watched, For purpose);
   void retire(Watched& watched);

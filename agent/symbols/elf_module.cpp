@@ -4,21 +4,18 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/format.h>
 #include <gelf.h>
-#include <sys/stat.h>
 
 #include <cstring>
 #include <span>
 
 #include "agent/symbols/function_names.h"
 #include "agent/symbols/source_lines.h"
-#include "agent/util/text.h"
 
 namespace leasewatch {
 namespace {
 
 constexpr size_t kLargestSymbolTable = size_t{64} << 20;
-constexpr size_t kMostInlined = 24;
-constexpr size_t kLongestName = 200;
+constexpr size_t kMostDebugBytes = size_t{512} << 20;
 
 // libdw opens a dwz or split DWARF file by itself, at whatever path it is given.
 bool points_to_other_files(Dwarf* dwarf) {
@@ -89,21 +86,10 @@ bool is_small(Elf* elf, size_t index) {
 
 }  // namespace
 
-ElfModule::ElfModule(Fd file) : file_(std::move(file)), elf_(open_elf(file_), elf_end), dwarf_(nullptr, dwarf_end) {
+ElfModule::ElfModule(const Fd& file) : elf_(open_elf(file), elf_end), dwarf_(nullptr, dwarf_end) {
   // A packed table of names would be unpacked at the first look, to any size.
   size_t names = 0;
   if (elf_getshdrstrndx(elf_.get(), &names) != 0 || !is_small(elf_.get(), names)) elf_.reset();
-}
-
-std::shared_ptr<ElfModule> ElfModule::shared(Fd file) {
-  static std::map<std::tuple<dev_t, ino_t, time_t, long>, std::weak_ptr<ElfModule>> open_modules;
-  std::erase_if(open_modules, [](const auto& entry) { return entry.second.expired(); });
-  struct stat status{};
-  if (fstat(file.get(), &status) != 0) return nullptr;
-  auto& entry = open_modules[{status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}];
-  std::shared_ptr<ElfModule> module = entry.lock();
-  if (!module) entry = module = std::make_shared<ElfModule>(std::move(file));
-  return module;
 }
 
 std::string ElfModule::build_id() const {
@@ -113,15 +99,11 @@ std::string ElfModule::build_id() const {
   return fmt::format("{:02x}", fmt::join(std::span(static_cast<const uint8_t*>(bytes), length), ""));
 }
 
-bool ElfModule::load_lines(size_t& budget) {
-  const size_t bytes = elf_ ? debug_bytes(elf_.get()) : SIZE_MAX;
-  if (bytes > budget) return false;
-  budget -= bytes;
-  if (std::exchange(tried_lines_, true)) return dwarf_ != nullptr;
+bool ElfModule::load_lines() {
+  if (!elf_ || debug_bytes(elf_.get()) > kMostDebugBytes) return false;
   dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   if (dwarf_) terminate_sections(elf_.get(), terminated_);
   if (dwarf_ && points_to_other_files(dwarf_.get())) dwarf_.reset();
-  known_.clear();
   return dwarf_ != nullptr;
 }
 
@@ -142,7 +124,7 @@ std::string ElfModule::symbol_at(uint64_t address) const {
   return {};
 }
 
-std::vector<Location> ElfModule::look_up(uint64_t address) const {
+std::vector<Location> ElfModule::locate(uint64_t address) const {
   // Unit by unit, since clang writes no index of addresses.
   Dwarf_Die die;
   for (Dwarf_CU* unit = nullptr;
@@ -152,18 +134,6 @@ std::vector<Location> ElfModule::look_up(uint64_t address) const {
   }
   std::string symbol = symbol_at(address);
   return symbol.empty() ? std::vector<Location>{} : std::vector<Location>{{std::move(symbol)}};
-}
-
-std::vector<Location> ElfModule::locate(uint64_t address) const {
-  if (const auto known = known_.find(address); known != known_.end()) return known->second;
-  std::vector<Location> locations = look_up(address);
-  if (locations.size() > kMostInlined) locations.resize(kMostInlined);
-  for (Location& location : locations) {
-    location.function = printable(location.function.substr(0, kLongestName));
-    location.file = printable(location.file.substr(0, kLongestName));
-  }
-  if (known_.size() < kMostAddresses) known_[address] = locations;
-  return locations;
 }
 
 }  // namespace leasewatch

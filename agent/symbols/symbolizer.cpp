@@ -7,58 +7,55 @@
 namespace leasewatch {
 namespace {
 
-// What one process may cost the agent. Past these its frames stay modules and offsets.
-constexpr size_t kMostOpenModules = 16;
-constexpr size_t kMostDebugBytes = size_t{512} << 20;
-constexpr std::chrono::seconds kMostTime{30};
+// Each takes a fork, and a forged table can name thousands.
+constexpr size_t kMostModules = 128;
 
 }  // namespace
 
-std::shared_ptr<ElfModule> Symbolizer::open_module(const std::string& path, const std::string& build_id) {
-  const auto open_same_build = [&](const std::string& candidate) -> std::shared_ptr<ElfModule> {
-    Fd file = files_.open(candidate);
-    auto module = file ? ElfModule::shared(std::move(file)) : nullptr;
-    return module && module->build_id() == build_id ? std::move(module) : nullptr;
-  };
-  const auto load_lines = [&](ElfModule& module) {
-    size_t budget = kMostDebugBytes - debug_bytes_;
-    const bool loaded = module.load_lines(budget);
-    debug_bytes_ = kMostDebugBytes - budget;
-    return loaded;
-  };
-  std::shared_ptr<ElfModule> module = open_same_build(path);
-  if (is_native_plumbing(path) || (module && load_lines(*module)) || build_id.size() < 3) return module;
-
-  std::shared_ptr<ElfModule> detached =
-      open_same_build(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2)));
-  if (!detached) return module;
-  load_lines(*detached);
-  return detached;
+ModuleFiles Symbolizer::open_module(const ModuleName& name) const {
+  const auto& [path, build_id] = name;
+  ModuleFiles files{.module = files_.open(path), .build_id = build_id, .wants_lines = !is_native_plumbing(path)};
+  if (files.wants_lines && build_id.size() > 2) {
+    files.detached =
+        files_.open(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2)));
+  }
+  return files;
 }
 
-const std::vector<Location>& Symbolizer::locate(const std::string& path, const std::string& build_id, uint32_t offset) {
+const std::vector<Location>* Symbolizer::locate(const std::string& path, const std::string& build_id, uint32_t offset) {
   static const std::vector<Location> kUnknown;
   const ModuleName name{path, build_id};
-  if (const auto module = known_.find(name); module != known_.end() && module->second.contains(offset)) {
-    return module->second.at(offset);
-  }
-  if (known_count_ == ElfModule::kMostAddresses || spent_ > kMostTime) return kUnknown;
-
-  const auto started = std::chrono::steady_clock::now();
-  if (!modules_.contains(name)) {
-    if (modules_.size() == kMostOpenModules) close_modules();
-    modules_[name] = open_module(path, build_id);
-  }
-  ++known_count_;
-  std::vector<Location>& locations = known_[name][offset];
-  if (const auto& module = modules_[name]) locations = module->locate(offset);
-  spent_ += std::chrono::steady_clock::now() - started;
-  return locations;
+  if (known_.size() == kMostModules && !known_.contains(name)) return &kUnknown;
+  const auto& known = known_[name];
+  if (const auto entry = known.find(offset); entry != known.end()) return &entry->second;
+  if (const auto wanted = wanted_.find(name); wanted != wanted_.end() && wanted->second.contains(offset))
+    return nullptr;
+  if (addresses_ == ModuleNames::kMostAddresses || gave_up_) return &kUnknown;
+  ++addresses_;
+  wanted_[name].insert(offset);
+  return nullptr;
 }
 
-void Symbolizer::close_modules() {
-  modules_.clear();
-  debug_bytes_ = 0;
+bool Symbolizer::catch_up(Millis& patience_ms) {
+  const Millis started = steady_now();
+  if (!give_up_at_ms_) give_up_at_ms_ = started + ConfinedJob::kMostCpuMs;
+  const Millis deadline = std::min(started + patience_ms, *give_up_at_ms_);
+  for (; is_behind(); wanted_.erase(wanted_.begin())) {
+    const auto& [name, offsets] = *wanted_.begin();
+    const ModuleFiles files = open_module(name);
+    awaited_ = files.module || files.detached ? ModuleNames::of(files) : nullptr;
+    if (awaited_ && !gave_up_ && !awaited_->look_up(files, offsets, deadline - steady_now())) {
+      gave_up_ = steady_now() >= *give_up_at_ms_;
+      if (!gave_up_) break;
+    }
+    for (const uint32_t offset : offsets)
+      known_[name][offset] = awaited_ ? awaited_->find(offset) : std::vector<Location>{};
+    awaited_.reset();
+  }
+  ModuleNames::tidy();
+  patience_ms = std::max(patience_ms - (steady_now() - started), Millis{0});
+  if (!is_behind()) give_up_at_ms_.reset();
+  return !is_behind();
 }
 
 }  // namespace leasewatch

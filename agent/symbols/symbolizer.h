@@ -1,9 +1,6 @@
 #pragma once
 
-#include <chrono>
-#include <map>
-
-#include "agent/symbols/elf_module.h"
+#include "agent/symbols/module_names.h"
 #include "agent/symbols/process_files.h"
 
 namespace leasewatch {
@@ -14,23 +11,25 @@ class Symbolizer {
   explicit Symbolizer(ProcessFiles files) : files_(std::move(files)) {}
 
   // Outermost first, and empty where the module cannot be read, is not the one that was loaded, or has no names.
-  const std::vector<Location>& locate(const std::string& path, const std::string& build_id, uint32_t offset);
+  // Null until catch_up() has looked it up.
+  const std::vector<Location>* locate(const std::string& path, const std::string& build_id, uint32_t offset);
 
-  // Frees the modules' memory. What was looked up is kept.
-  void close_modules();
-  bool has_open_modules() const { return !modules_.empty(); }
+  bool is_behind() const { return !wanted_.empty(); }
+  // Waits for no longer than `patience_ms`, and takes what it waited off that. If false, the work goes on meanwhile.
+  bool catch_up(Millis& patience_ms);
 
  private:
   using ModuleName = std::pair<std::string, std::string>;
 
-  std::shared_ptr<ElfModule> open_module(const std::string& path, const std::string& build_id);
+  ModuleFiles open_module(const ModuleName& name) const;
 
   ProcessFiles files_;
-  std::map<ModuleName, std::shared_ptr<ElfModule>> modules_;
   std::map<ModuleName, std::map<uint32_t, std::vector<Location>>> known_;
-  size_t known_count_ = 0;
-  size_t debug_bytes_ = 0;
-  std::chrono::steady_clock::duration spent_{};
+  std::map<ModuleName, std::set<uint32_t>> wanted_;
+  std::shared_ptr<ModuleNames> awaited_;
+  size_t addresses_ = 0;
+  std::optional<Millis> give_up_at_ms_;
+  bool gave_up_ = false;  // its new frames now stay modules and offsets
 };
 
 }  // namespace leasewatch

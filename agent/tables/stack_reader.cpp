@@ -34,12 +34,7 @@ std::string StackReader::raw_text(table::TextId id) const {
   return bytes;
 }
 
-void StackReader::close_modules() {
-  if (symbolizer_) symbolizer_->close_modules();
-}
-
 void StackReader::refresh_libraries() {
-  if (!std::exchange(symbolized_, false)) close_modules();
   const uint32_t count = std::min(table_.header.libraries.acquire(), table::kMaxLibraries);
   for (; libraries_read_ < count; ++libraries_read_) {
     if (std::string prefix = text(table_.libraries[libraries_read_].get()); !prefix.empty()) {
@@ -48,15 +43,19 @@ void StackReader::refresh_libraries() {
   }
 }
 
-// `module` is a path, a line feed and a build ID.
-Stack StackReader::read_native_frame(const std::string& module, uint32_t offset, Stack caller) {
+// Null while they are yet to be looked up. `module` is a path, a line feed and a build ID.
+const std::vector<Location>* StackReader::names_of(const std::string& module, uint32_t offset) {
+  static const std::vector<Location> kNone;
   const size_t split = module.rfind('\n');
-  const std::string path = module.substr(0, split);
+  if (!symbolizer_ || split == std::string::npos) return &kNone;
+  return symbolizer_->locate(module.substr(0, split), module.substr(split + 1), offset);
+}
+
+Stack StackReader::read_native_frame(const std::string& module, uint32_t offset, Stack caller) {
+  const std::string path = module.substr(0, module.rfind('\n'));
   const std::string name = printable(module_name(path));
   std::vector<Location> locations;
-  if (symbolizer_ && split != std::string::npos)
-    locations = symbolizer_->locate(path, module.substr(split + 1), offset);
-  symbolized_ = true;
+  if (const std::vector<Location>* names = names_of(module, offset)) locations = *names;
   if (locations.empty()) {
     locations.push_back({fmt::format("{}+{:#x}", name, offset)});
   } else if (locations.back().file.empty()) {
@@ -97,6 +96,12 @@ Stack StackReader::stack(table::StackId id) {
     const table::StackId caller = table_.frames[at].caller.get();
     at = caller < at ? caller : 0;
   }
+  const auto is_unnamed = [&](table::StackId at) {
+    const table::Frame& frame = table_.frames[at];
+    return frame.function.get() == 0 && names_of(raw_text(frame.file.get()), frame.line.get()) == nullptr;
+  };
+  // Counted, so that all of them are asked for at once.
+  if (std::ranges::count_if(unread, is_unnamed) != 0) return nullptr;
   if (stack && stack->depth + unread.size() > table::kMaxStackDepth) stack = nullptr;
   for (const table::StackId at : std::views::reverse(unread)) {
     stack = stacks_[at] = read_frame(table_.frames[at], stack);

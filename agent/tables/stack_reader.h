@@ -19,14 +19,16 @@ class StackReader {
   std::string text(table::TextId id) const;
   Stack stack(table::StackId id);
 
-  // Call it before each read. Picks up packages that the shim has added, and closes modules that are no longer in use.
+  // Call it before each read. Picks up packages that the shim has added.
   void refresh_libraries();
 
-  bool has_open_modules() const { return symbolizer_ && symbolizer_->has_open_modules(); }
-  void close_modules();
+  // While this is true, stacks with new native frames have been read as null. Read again after await_names().
+  bool lacks_names() const { return symbolizer_ && symbolizer_->is_behind(); }
+  bool await_names(Millis& patience_ms) { return !symbolizer_ || symbolizer_->catch_up(patience_ms); }
 
  private:
   std::string raw_text(table::TextId id) const;
+  const std::vector<Location>* names_of(const std::string& module, uint32_t offset);
   Stack read_frame(const table::Frame& frame, Stack caller);
   Stack read_native_frame(const std::string& module, uint32_t offset, Stack caller);
 
@@ -36,7 +38,6 @@ class StackReader {
   std::unordered_map<table::StackId, Stack> stacks_;
   size_t bytes_kept_ = 0;
   std::optional<Symbolizer> symbolizer_;
-  bool symbolized_ = false;  // since the last refresh
 };
 
 }  // namespace leasewatch

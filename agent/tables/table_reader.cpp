@@ -236,7 +236,8 @@ Process TableReader::read(Histories histories) {
   const RouteIndex routes = read_pools_and_routes(process, histories);
   read_leases(routes, process.now_ms);
   read_sites(routes);
-  read_sockets(routes);
+  // New sockets are told once, so they are kept for the read that counts.
+  if (!stacks_.lacks_names()) read_sockets(routes);
   for (uint32_t i = 0, used = in_use(header.unseen, table::kMaxUnseen); i < used; ++i) {
     process.unseen.push_back(
         {stacks_.text(table_.unseen[i].client.get()), stacks_.text(table_.unseen[i].reason.get())});

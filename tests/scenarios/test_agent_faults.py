@@ -4,16 +4,18 @@ import json
 import os
 import re
 import signal
+import struct
 import sys
 from pathlib import Path
 
 import pytest
 
+from harness import native
 from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import LEASEWATCH, PROGRAMS, ROOT, SHIM
 from harness.product import Agent, Conversation, Service, Serving, leasewatch
 from harness.tables import FAULTS, SocketMap, followed_sockets, table_of, written_parts
-from harness.tools import POLITELY, eventually
+from harness.tools import POLITELY, check_call, eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for a namespace of its own")
 
@@ -61,6 +63,24 @@ def test_table_of_nonsense_hides_nobody_and_is_bounded(stage, leaking, tmp_path,
         assert_still_sees(agent, leaking)
     assert len(agent.get("/report.json")) < 64 << 20
     assert own_memory_mib(agent.pid) < 1024
+
+
+def test_debug_information_that_would_take_gigabytes_hides_nobody_and_leaves_symbols(stage, leaking, tmp_path):
+    program, lines = tmp_path / "service", tmp_path / "lines"
+    check_call(["objcopy", f"--dump-section=.debug_line={lines}", native.NATIVE / "curl_incidents", program])
+    # Each of these bytes is one more row of the line table.
+    rows = lines.read_bytes()[4:] + b"\x20" * (40 << 20)
+    lines.write_bytes(struct.pack("I", len(rows)) + rows)
+    check_call(["objcopy", f"--update-section=.debug_line={lines}", program])
+    check_call(["objcopy", "--compress-debug-sections", program])
+    bomb = stage.stack.enter_context(Service([program, "paused", *stage.arguments(limit=2)]))
+    bomb.checkpoint()
+
+    agent = stage.agent(bomb, leaking)
+    assert_still_sees(agent, leaking)
+    site = agent.await_finding("abandoned", lambda finding: finding["pid"] == bomb.pid)["site"]
+    assert (site["function"], site["file"][:10]) == ("shop::paused", "service+0x")
+    assert int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{agent.pid}/status").read_text())[1]) < 100 << 10
 
 
 def test_table_that_was_never_finished_does_not_hide_the_next(stage, leaking):

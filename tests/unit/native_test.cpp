@@ -217,9 +217,9 @@ TEST_F(OpenAs, StaysInsideTheRootAndOpensOnlyRegularFiles) {
 }
 
 TEST_F(OpenAs, AFileThatIsNotElfHasNoNames) {
-  ElfModule module(open_as(owner, root, "/open/module"));
-  size_t budget = 1000;
-  EXPECT_FALSE(module.load_lines(budget));
+  const Fd file = open_as(owner, root, "/open/module");
+  ElfModule module(file);
+  EXPECT_FALSE(module.load_lines());
   EXPECT_EQ(module.build_id(), "");
   EXPECT_TRUE(module.locate(1).empty());
 }

@@ -50,7 +50,7 @@ resources:
     cpu: 20m
     memory: 128Mi
   limits:
-    memory: 512Mi
+    memory: 1Gi
 
 securityContext:
   # Kubernetes gives added capabilities to root alone.

@@ -1,0 +1,84 @@
+#include "agent/util/confined_job.h"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "agent/util/proc.h"
+
+namespace leasewatch {
+namespace {
+
+constexpr int kNiceness = 5;
+constexpr Millis kDiesWithinMs = 200;
+
+void close_all_but(std::vector<int> kept) {
+  std::ranges::sort(kept);
+  unsigned next = 0;
+  for (const int fd : kept) {
+    if (fd < 0) continue;
+    if (static_cast<unsigned>(fd) > next) close_range(next, static_cast<unsigned>(fd) - 1, 0);
+    next = static_cast<unsigned>(fd) + 1;
+  }
+  close_range(next, ~0U, 0);
+}
+
+void confine_this_process() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
+  const auto data_kib = status_numbers(read_file("/proc/self/status", 1U << 20).value_or(""), "VmData");
+  const rlim_t inherited = data_kib.empty() ? 0 : data_kib.front() << 10;
+  for (const auto& [resource, most] : {std::pair{RLIMIT_DATA, inherited + ConfinedJob::kMostMemory},
+                                       {RLIMIT_FSIZE, ConfinedJob::kMostOutput},
+                                       {RLIMIT_CPU, ConfinedJob::kMostCpuMs / 1000},
+                                       {RLIMIT_CORE, 0}}) {
+    const rlimit limit{most, most};
+    setrlimit(resource, &limit);
+  }
+}
+
+}  // namespace
+
+ConfinedJob::ConfinedJob(std::vector<int> inputs, const std::function<void(int output)>& work)
+    : output_(memfd_create("job", MFD_CLOEXEC)) {
+  const pid_t child = output_ ? fork() : -1;
+  if (child > 0) pidfd_ = open_pidfd(child);
+  if (child != 0) return;
+  // Nothing may unwind into this copy of the agent.
+  try {
+    inputs.push_back(output_.get());
+    close_all_but(std::move(inputs));
+    confine_this_process();
+    work(output_.get());
+  } catch (...) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+ConfinedJob::~ConfinedJob() {
+  if (!pidfd_) return;
+  syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, 0);
+  // One that is stuck in a read of a dead file system is left behind.
+  siginfo_t ended{};
+  if (ends_within(kDiesWithinMs)) waitid(P_PIDFD, static_cast<id_t>(pidfd_.get()), &ended, WEXITED | WNOHANG);
+}
+
+bool ConfinedJob::ends_within(Millis wait_ms) const {
+  pollfd request{pidfd_.get(), POLLIN, 0};
+  return !pidfd_ || poll(&request, 1, static_cast<int>(std::max(wait_ms, Millis{0}))) > 0;
+}
+
+std::optional<std::string> ConfinedJob::output(Millis wait_ms) const {
+  if (!ends_within(wait_ms)) return std::nullopt;
+  lseek(output_.get(), 0, SEEK_SET);
+  return read_all(output_.get(), kMostOutput).value_or("");
+}
+
+}  // namespace leasewatch
