@@ -41,7 +41,7 @@ void add_gauges(SeriesBook::Gauges& gauges, const Process& process, const Pool& 
   gauges.leased += route.leased;
   gauges.idle += route.idle;
   gauges.waiters += route.waiters.size();
-  gauges.limit += route.limit;
+  gauges.limit.add(route.limit);
   gauges.saturation = std::max(gauges.saturation, saturation_of(pool, route));
   gauges.starved = gauges.starved || status_of(process, pool, route) == Status::starved;
   each_open_socket(route, [&](const SocketFacts& socket, bool leased) {
@@ -128,7 +128,7 @@ void SeriesBook::add(const Process& process, const std::vector<Finding>& finding
       by_name[{pool.name, route.name}] = member.series;
       if (!pool.open) continue;
       add_gauges(member.series->gauges, process, pool, route);
-      if (have_pool_limit.insert(member.series).second) member.series->gauges.pool_limit += pool.limit;
+      if (have_pool_limit.insert(member.series).second) member.series->gauges.pool_limit.add(pool.limit);
     }
   }
   for (const Finding& finding : findings) {

@@ -16,12 +16,26 @@ class SeriesBook {
     SocketCounts sockets;
   };
 
+  // 0 stands for no limit, which one member with none makes of the whole.
+  class SummedLimit {
+   public:
+    void add(uint32_t limit) {
+      sum_ += limit;
+      unlimited_ = unlimited_ || limit == 0;
+    }
+    uint64_t value() const { return unlimited_ ? 0 : sum_; }
+
+   private:
+    uint64_t sum_ = 0;
+    bool unlimited_ = false;
+  };
+
   struct Gauges {
     uint64_t leased = 0;
     uint64_t idle = 0;
     uint64_t waiters = 0;
-    uint64_t limit = 0;
-    uint64_t pool_limit = 0;
+    SummedLimit limit;
+    SummedLimit pool_limit;
     double saturation = 0;
     bool starved = false;
     uint64_t unread_bytes = 0;

@@ -26,8 +26,17 @@ TEST(Series, FoldedRoutesAddUpAndShareTheirPoolsTotal) {
   book.add(service(1, "crawler", 10), {}, 0);
   const auto& other = book.series().at({{"service", "crawler"}, {"pool", "other"}, {"route", "other"}});
   EXPECT_EQ(other.counters.counts[Count::grants], 6U);
-  EXPECT_EQ(other.gauges.pool_limit, 20U);
+  EXPECT_EQ(other.gauges.pool_limit.value(), 20U);
   EXPECT_EQ(book.dropped().at("series"), 6U);
+}
+
+TEST(Series, OneMemberWithNoLimitLeavesTheWholeWithNone) {
+  SeriesBook book(4);
+  Process unlimited = service(2, "orders", 1);
+  unlimited.pools[0].limit = 0;
+  book.add(service(1, "orders", 1), {}, 0);
+  book.add(unlimited, {}, 0);
+  EXPECT_EQ(book.series().at(first_route_of("orders")).gauges.pool_limit.value(), 0U);
 }
 
 TEST(Series, EndlessServiceNamesStayBounded) {
