@@ -61,14 +61,15 @@ size_t debug_bytes(Elf* elf) {
   return total;
 }
 
-// libdw checks where a string starts, but not that it ends. So a section whose last byte is not zero is read from a
-// copy with a zero after it.
+// libdw does not check that a string ends, and lets one start just past the end of a section of strings. So such
+// sections are read from a copy with a zero after it.
 void terminate_sections(Elf* elf, std::list<std::string>& copies) {
   for (const DebugSection& debug : debug_sections(elf)) {
     Elf_Data* data = elf_getdata(debug.section, nullptr);
     if (data == nullptr || data->d_buf == nullptr) continue;
     const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
-    if (!bytes.ends_with('\0')) data->d_buf = copies.emplace_back(bytes).data();
+    if (!bytes.ends_with('\0') || debug.name.find("_str") != std::string_view::npos)
+      data->d_buf = copies.emplace_back(bytes).data();
   }
 }
 
