@@ -35,7 +35,8 @@ class StackBudget {
     table::Cell<int64_t>& routine = credit_ns_[StackNeed::routine];
     const int64_t spent = routine_after_refill_ns_ - routine.get();
     const int64_t income = elapsed * kAccounts.front().ns_per_ms;
-    deposit(StackNeed::routine, leases_per_second < kFloodPace ? income : income / kFloodCut);
+    deposit(StackNeed::routine,
+            leases_per_second < kFloodPace ? income : income / kFloodCut - std::max(routine.get(), int64_t{0}));
     int64_t shortfall = leases_per_second <= kCalmPace ? spent - income : 0;
     for (const StackNeed need : {StackNeed::notable, StackNeed::suspect}) {
       deposit(need, elapsed * kAccounts[static_cast<size_t>(need)].ns_per_ms);
@@ -53,7 +54,7 @@ class StackBudget {
   static constexpr std::array<Account, 3> kAccounts{{{5'000, 25'000'000}, {5'000, 50'000'000}, {10'000, 600'000'000}}};
   // Up to this pace every lease should have its stack, though a cold or busy core takes several times longer over each.
   static constexpr uint64_t kCalmPace = 4'000;
-  // From this pace most leases go without whatever is spent, and a few stacks serve as samples.
+  // From this pace most leases go without whatever is spent, so savings are dropped, and a few stacks serve as samples.
   static constexpr uint64_t kFloodPace = 25'000;
   static constexpr int64_t kFloodCut = 5;
 
