@@ -3,19 +3,21 @@
 import contextlib
 import dataclasses
 import functools
-import os
 import time
+from pathlib import Path
 from statistics import median
 
-from bench.measure import Row, cpu_ns, differences, interleaved, percents_over, status_mib
+from bench.measure import Row, cpu_ns, differences, interleaved, percents_over, status_mib, take_turns
 from bench.nginx import nginx
 from harness.java import HTTPCLIENT4, HTTPCLIENT5, HTTPCLIENT5_ASYNC, Programs, jars, jdk
 from harness.paths import SHIM
 from harness.product import Agent, Conversation
 from harness.upstream import certificate
 
-ROUND_MS = 100
-ROUNDS = 9
+ROUND_MS = 250
+ROUNDS = 5
+MOST_WARM_UP_ROUNDS = 12
+QUIET_COMPILER_NS = 20_000_000
 CANNED = Programs(("driver", "httpclient4_only", "bench_canned"), HTTPCLIENT4.coordinates)
 EXPORTERS_OFF = {f"OTEL_{signal}_EXPORTER": "none" for signal in ("TRACES", "METRICS", "LOGS")}
 
@@ -24,7 +26,7 @@ def start(monitor, url, family=HTTPCLIENT4, java=17, **options):
     programs = dataclasses.replace(
         family, folders=("bench_gets", *(one for one in family.folders if one != "incidents"))
     )
-    flags = ["-XX:+UseG1GC", "-Xms256m", "-Xmx1g"]
+    flags = ["-XX:+UseG1GC", "-Xms256m", "-Xmx1g", *([] if java == 8 else ["-XX:-UseDynamicNumberOfCompilerThreads"])]
     if monitor == "opentelemetry":
         flags.append(f"-javaagent:{jars('io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0')[0]}")
     arguments = [f"{name}={value}" for name, value in {"url": url, **options}.items()]
@@ -42,9 +44,37 @@ def round_of(client, pids, milliseconds=ROUND_MS):
 
 
 def steady_round(client, pids, milliseconds):
-    """The first part spends what the stack budget saved while the other JVMs had their turns."""
-    round_of(client, pids, 30)
+    """The first part, two ticks long, spends what the stack budget saved while the other JVMs had their turns."""
+    round_of(client, pids, 260)
     return round_of(client, pids, milliseconds)
+
+
+def warm_up(client):
+    """Until the compilers, which keep the other core, have nothing left to do."""
+
+    def threads():
+        for task in Path(f"/proc/{client.pid}/task").iterdir():
+            with contextlib.suppress(OSError):
+                yield (
+                    int(task.name),
+                    "Compiler" in (task / "comm").read_text(),
+                    int((task / "schedstat").read_text().split()[0]),
+                )
+
+    def compiled_ns():
+        return sum(ran_ns for _, compiles, ran_ns in threads() if compiles)
+
+    # Later threads inherit it.
+    for task, compiles, _ in threads():
+        if not compiles:
+            with contextlib.suppress(ProcessLookupError):
+                take_turns(task)
+    for _ in range(MOST_WARM_UP_ROUNDS):
+        before = compiled_ns()
+        for _ in range(3):
+            round_of(client, [client.pid], 300)
+        if abs(compiled_ns() - before) < QUIET_COMPILER_NS:
+            return
 
 
 def side_by_side(monitors, url, **case):
@@ -59,12 +89,7 @@ def side_by_side(monitors, url, **case):
                 agent = stack.enter_context(Agent("--pid", client.pid))
                 assert agent.await_report(lambda report: report["routes"] and report)["kernel"] == "ebpf"
                 pids.append(agent.pid)
-            for _ in range(16 if monitor == "opentelemetry" else 6):
-                round_of(client, pids, 500)
-            # Later threads inherit this. Wake-ups that cross cores are most of the noise.
-            for task in os.listdir(f"/proc/{client.pid}/task"):
-                with contextlib.suppress(ProcessLookupError):
-                    os.sched_setaffinity(int(task), {0})
+            warm_up(client)
             measures[monitor] = functools.partial(steady_round, client, pids, case.get("round_ms", ROUND_MS))
         results = interleaved(ROUNDS, **measures)
     return {monitor: list(zip(*rounds, strict=True)) for monitor, rounds in results.items()}
@@ -93,6 +118,34 @@ def without_the_socket(repeats, url):
         [100 * ns / whole_ns for ns in ours],
         2,
         f"{whole_ns / 1000:.1f} µs without",
+    )
+
+
+def virtual_thread_switch(repeats, url):
+    """With no pool loaded, the shim is a JVMTI environment and nothing else."""
+    programs = Programs(("driver", "httpclient4", "bench_gets"), HTTPCLIENT4.coordinates)
+    command = [
+        jdk(25) / "bin" / "java",
+        "-Djdk.virtualThreadScheduler.parallelism=1",
+        "-cp",
+        programs.class_path(),
+        "com.shop.Switches",
+        "virtual=True",
+    ]
+
+    def switch_ns(env):
+        with Conversation(command, env) as program:
+            return program.checkpoint()["ns"]
+
+    results = interleaved(repeats, plain=lambda: switch_ns({}), shim=lambda: switch_ns({"LD_PRELOAD": SHIM}))
+    added = differences(results["shim"], results["plain"])
+    yield Row("JVMTI, on a virtual thread's switch", "ns", added, beside=f"{median(results['plain']):.0f} ns without")
+    whole_ns = median(side_by_side(["none"], url, java=25, virtual=True)["none"][0])
+    yield Row(
+        "the same, over a GET that waits for a slot and for its response",
+        "%",
+        [100 * 2 * ns / whole_ns for ns in added],
+        beside=f"{whole_ns / 1000:.1f} µs without",
     )
 
 
@@ -131,6 +184,7 @@ def get_rows(repeats):
     with nginx() as (url, secure_url):
         small = f"{url}/small"
         yield from without_the_socket(repeats, small)
+        yield from virtual_thread_switch(repeats, small)
         cases = {
             "httpclient4": {},
             "httpclient5": {"family": HTTPCLIENT5},
@@ -139,7 +193,7 @@ def get_rows(repeats):
             "JDK 25": {"java": 25},
             "100 frames deep": {"depth": 100},
             "8 threads": {"threads": 8},
-            "256 threads": {"threads": 256, "round_ms": 200},
+            "256 threads": {"threads": 256},
             "10,000 virtual threads, JDK 25": {
                 "java": 25,
                 "virtual": True,
@@ -152,4 +206,4 @@ def get_rows(repeats):
             "64 KiB in one-byte reads": {"url": f"{url}/medium", "readSize": 1},
         }
         for what, case in cases.items():
-            yield compare(what, max(repeats - 1, 1), **{"url": small, **case})
+            yield compare(what, repeats, **{"url": small, **case})

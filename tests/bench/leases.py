@@ -86,6 +86,7 @@ def rows(repeats):
             yield added(f"leasewatch on {client}, {where}", repeats, shim, goal, client=client, java=java, depth=depth)
         if (java, depth) == (17, 20):
             yield added("Micrometer's pool binder, which names no line", repeats, {"peer": "micrometer"})
-            yield added("leasewatch on httpclient4, 1,000 routes", repeats, shim, goal, routes=1000)
+            # The pool's own cost is then far larger, and differs from one JVM to the next.
+            yield added("leasewatch on httpclient4, 1,000 routes", repeats * 4, shim, goal, routes=1000)
             # With many more threads than cores, JMH's sum of each thread's rate means nothing. The GETs cover that.
             yield added("leasewatch on httpclient4, 8 threads", repeats, shim, goal, threads=8)

@@ -1,3 +1,4 @@
+import os
 import statistics
 import time
 from dataclasses import dataclass, field
@@ -50,6 +51,15 @@ def percents_over(values, baselines):
 def cpu_ns(pid):
     """The CPU time of all of a process's threads, user and kernel."""
     return time.clock_gettime_ns(~pid << 3 | 2)
+
+
+def take_turns(task):
+    """Puts a thread on CPU 0, where it runs until it blocks, as it would with a network between it and its peer.
+
+    Whether a wake-up crosses cores or preempts its waker is otherwise chance, and moves a GET's cost by a tenth.
+    """
+    os.sched_setaffinity(task, {0})
+    os.sched_setscheduler(task, os.SCHED_BATCH, os.sched_param(0))
 
 
 def elapsed_ms(action):

@@ -1,9 +1,9 @@
 import contextlib
-import os
 import socket
 import tempfile
 from pathlib import Path
 
+from bench.measure import take_turns
 from harness.product import Child
 from harness.tools import eventually
 from harness.upstream import certificate
@@ -38,6 +38,6 @@ def nginx():
             f"location /small {{ return 200 {'x' * 64}; }} }} }}"
         )
         with Child(["/usr/sbin/nginx", "-e", "stderr", "-c", root / "nginx.conf"]) as server:
-            os.sched_setaffinity(server.pid, {0})
+            take_turns(server.pid)
             eventually(lambda: listens(plain), describe=server.log)
             yield f"http://127.0.0.1:{plain}", f"https://127.0.0.1:{secure}"

@@ -41,16 +41,13 @@ def c_api(repeats):
     )
 
 
-def libcurl(repeats):
+def libcurl(repeats, what, goal, **variables):
     with nginx() as (url, _):
-
-        def get(env):
-            return json.loads(
-                check_call(["taskset", "-c", "0", BIN / "bench_curl_gets", f"{url}/small", 60_000], env=env)
-            )["cpu_us_per_get"]
-
-        shim, plain = with_and_without(repeats * 3, get)
-    return Row("CPU of a libcurl GET", "%", percents_over(shim, plain), 2, f"{median(plain):.1f} µs without")
+        command = ["taskset", "-c", "0", "chrt", "--batch", 0, BIN / "bench_curl_gets", f"{url}/small", 40_000]
+        shim, plain = with_and_without(
+            repeats * 4, lambda env: json.loads(check_call(command, env=env | variables))["cpu_us_per_get"]
+        )
+    return Row(what, "%", percents_over(shim, plain), goal, f"{median(plain):.1f} µs without")
 
 
 def connects(repeats):
@@ -65,7 +62,7 @@ def connects(repeats):
                 return median(program.send(2000) or program.checkpoint()["ns"] for _ in range(9))
 
         results = interleaved(
-            repeats * 3,
+            repeats * 5,
             plain=lambda: connect(bystander, False),
             unwatched=lambda: connect(bystander, True),
             watched=lambda: connect(watched, True),
@@ -83,5 +80,6 @@ def connects(repeats):
 def rows(repeats):
     yield start_up(repeats)
     yield c_api(repeats)
-    yield libcurl(repeats)
+    yield libcurl(repeats, "CPU of a libcurl GET", 2)
+    yield libcurl(repeats, "the same, where the shim's is the only other thread", 2, BENCH_SINGLE_THREADED="1")
     yield from connects(repeats)

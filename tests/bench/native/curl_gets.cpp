@@ -1,6 +1,7 @@
 // Makes GETs on one kept-alive connection, and prints the CPU time of each, the shim's thread included.
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -34,15 +35,15 @@ int main(int argc, char** argv) {
     std::fputs("usage: bench_curl_gets URL COUNT\n", stderr);
     return 2;
   }
-  // glibc's malloc and system calls are cheaper in a process that has never had a second thread, as few services are.
-  if (std::getenv("BENCH_SINGLE_THREADED") == nullptr) std::thread([] {}).join();
+  // glibc's malloc and system calls are cheaper in a process with one thread, as few services are.
+  if (std::getenv("BENCH_SINGLE_THREADED") == nullptr) std::thread(pause).detach();
   CURL* easy = curl_easy_init();
   curl_easy_setopt(easy, CURLOPT_PROXY, "");
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_FAILONERROR, 1L);
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, +[](char*, size_t size, size_t items, void*) { return size * items; });
   // The warm-up also spends what the stack budget has saved.
-  if (!get(easy, argv[1], count / 4 + 1)) return 1;
+  if (!get(easy, argv[1], count / 2 + 1)) return 1;
   const double started_us = cpu_us();
   if (!get(easy, argv[1], count)) return 1;
   std::printf("{\"gets\": %ld, \"cpu_us_per_get\": %.3f}\n", count,

@@ -11,6 +11,7 @@
 #include <ctime>
 #include <iostream>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -66,6 +67,8 @@ void time_connects(Loopback& loopback, const leasewatch::Route& route, long coun
 
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
+  // System calls are cheaper in a process with one thread, as few services are.
+  std::thread(pause).detach();
   const size_t sockets = std::strtoul(argv[3], nullptr, 10);
   const leasewatch::Pool pool({.client = "bench", .route_limit = 1000});
   std::vector<leasewatch::Route> routes(std::strtoul(argv[1], nullptr, 10));
