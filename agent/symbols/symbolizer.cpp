@@ -38,7 +38,7 @@ const std::vector<Location>* Symbolizer::locate(const std::string& path, const s
 
 bool Symbolizer::catch_up(Millis& patience_ms) {
   const Millis started = steady_now();
-  if (!give_up_at_ms_) give_up_at_ms_ = started + ConfinedJob::kMostCpuMs;
+  if (!give_up_at_ms_) give_up_at_ms_ = started + give_up_after_ms_;
   const Millis deadline = std::min(started + patience_ms, *give_up_at_ms_);
   for (; is_behind(); wanted_.erase(wanted_.begin())) {
     const auto& [name, offsets] = *wanted_.begin();

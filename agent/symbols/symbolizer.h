@@ -8,7 +8,8 @@ namespace leasewatch {
 // Names the native frames of one process.
 class Symbolizer {
  public:
-  explicit Symbolizer(ProcessFiles files) : files_(std::move(files)) {}
+  explicit Symbolizer(ProcessFiles files, Millis give_up_after_ms = ConfinedJob::kMostCpuMs)
+      : files_(std::move(files)), give_up_after_ms_(give_up_after_ms) {}
 
   // Outermost first, and empty where the module cannot be read, is not the one that was loaded, or has no names.
   // Null until catch_up() has looked it up.
@@ -24,6 +25,7 @@ class Symbolizer {
   ModuleFiles open_module(const ModuleName& name) const;
 
   ProcessFiles files_;
+  Millis give_up_after_ms_;
   std::map<ModuleName, std::map<uint32_t, std::vector<Location>>> known_;
   std::map<ModuleName, std::set<uint32_t>> wanted_;
   std::shared_ptr<ModuleNames> awaited_;

@@ -16,7 +16,9 @@ namespace {
 
 class Naming : public testing::Test {
  protected:
-  static Symbolizer of_this_process() { return Symbolizer({FoundTable{getpid(), open_pidfd(getpid())}, false}); }
+  static Symbolizer of_this_process(Millis give_up_after_ms = 60'000) {
+    return Symbolizer({FoundTable{getpid(), open_pidfd(getpid())}, false}, give_up_after_ms);
+  }
 
   static uint32_t offset_of_function() {
     Dl_info module{};
@@ -42,6 +44,30 @@ TEST_F(Naming, IsDoneOnceForAllProcessesThatRunAFile) {
   Millis none = 0;
   ASSERT_TRUE(second.catch_up(none));
   EXPECT_EQ(second.locate(path, build_id, offset)->at(0).function, "a_function_to_name");
+}
+
+TEST_F(Naming, ThatNeverEndsIsAwaitedWhilePatienceLastsAndThenGivenUp) {
+  static bool jobs_hang = false;
+  pthread_atfork(nullptr, nullptr, [] {
+    if (jobs_hang) pause();
+  });
+  jobs_hang = true;
+  Symbolizer impatient = of_this_process();
+  impatient.locate(path, build_id, offset + 1);
+  Millis little = 20;
+  EXPECT_FALSE(impatient.catch_up(little));
+  EXPECT_EQ(little, 0);
+  EXPECT_EQ(impatient.locate(path, build_id, offset + 1), nullptr);
+
+  Symbolizer resigned = of_this_process(20);
+  resigned.locate(path, build_id, offset + 1);
+  EXPECT_TRUE(resigned.catch_up(patience_ms));
+  EXPECT_TRUE(resigned.locate(path, build_id, offset + 1)->empty());
+  EXPECT_TRUE(resigned.locate(path, build_id, offset + 2)->empty());
+  jobs_hang = false;
+
+  impatient = of_this_process();
+  ModuleNames::tidy();
 }
 
 TEST_F(Naming, StopsJustPastTheLimitsOnModulesAndFrames) {
