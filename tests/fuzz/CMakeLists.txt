@@ -7,6 +7,8 @@ foreach(source IN LISTS targets)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
+target_sources(fuzz_small_parsers PRIVATE ../../shim/curl/no_proxy.cpp ../../shim/native/origin.cpp)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fuzz_yaml REQUIRED IMPORTED_TARGET yaml-cpp libssl)
 target_sources(fuzz_web_config PRIVATE "${PROJECT_SOURCE_DIR}/agent/serve/web_config.cpp")

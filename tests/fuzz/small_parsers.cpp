@@ -11,6 +11,8 @@
 #include "agent/util/error.h"
 #include "agent/util/proc.h"
 #include "agent/util/text.h"
+#include "shim/curl/abi.h"
+#include "shim/curl/no_proxy.h"
 #include "shim/jvm/service_name.h"
 #include "shim/native/origin.h"
 
@@ -38,6 +40,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   native::Origin fresh;
   fresh.assign(std::string(input).c_str());
   if (fresh.text() != origin.text()) std::abort();
+
+  for (const unsigned version : {curl::kHasPrereq, curl::kExemptsNetworks}) {
+    curl::is_exempt_from_proxy(input.substr(0, size / 2), input.substr(size / 2), version);
+  }
 
   const std::string text = printable(input);
   if (printable(text) != text) std::abort();
