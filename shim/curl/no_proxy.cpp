@@ -58,7 +58,7 @@ void skip(std::string_view& text, const char* letters) {
 
 bool is_exempt_from_proxy(std::string_view host, std::string_view list, unsigned version) {
   if (list == "*") return true;
-  if (host.starts_with('[')) host = {host.data() + 1, host.size() - 2};
+  if (host.starts_with('[') && host.ends_with(']')) host = {host.data() + 1, host.size() - 2};
   const Address address = version >= kExemptsNetworks ? parse_address(host) : Address{};
   for (skip(list, ", \t"); !list.empty(); skip(list, ", \t")) {
     const std::string_view entry = shim::at_most(list, list.find_first_of(", \t"));

@@ -155,6 +155,7 @@ TEST(NoProxy, HasIpv6AndTheRulesOfOldVersions) {
   EXPECT_FALSE(is_exempt_from_proxy("[fd02::1]", "fd00::/15", kExemptsNetworks));
   EXPECT_FALSE(is_exempt_from_proxy("10.0.0.1", "10.0.0.0/8", kHasPrereq));
   EXPECT_TRUE(is_exempt_from_proxy("[::1]", "x ::1", kHasPrereq));
+  EXPECT_FALSE(is_exempt_from_proxy("[", "x", kExemptsNetworks));
 }
 
 TEST(FunctionNames, AreBare) {
