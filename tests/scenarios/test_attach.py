@@ -38,7 +38,7 @@ def assert_ends_as_usual(service):
 def test_exhausted_pool_that_gets_no_calls_shows_its_limits_waiters_and_lost_leases(stage, java):
     stage.java = java
     # JDK 8's own launcher trips -Xcheck:jni.
-    stage.jvm_flags += ("-Xverify:all", *(() if java == 8 else ("-Xcheck:jni",)))
+    stage.jvm_flags += ("-Xverify:all", "-XX:+DisplayVMOutputToStderr", *(() if java == 8 else ("-Xcheck:jni",)))
     service = start(stage, "UnclosedObject")
     service.resume()
     service.checkpoint()
