@@ -14,6 +14,8 @@ import org.apache.http.util.EntityUtils;
 
 /** Many threads take a set number of leases, as fast as they can or at a set rate, and leak one every so often. */
 public final class FlatOut {
+  private static final long MOST_LATE_NS = 50_000_000;
+
   public static void main(String[] args) throws Exception {
     Stage stage = new Stage(args);
     int leases = stage.number("leases", 0);
@@ -27,10 +29,13 @@ public final class FlatOut {
         thrown -> thrown instanceof ConnectionPoolTimeoutException);
 
     AtomicInteger taken = new AtomicInteger();
-    long start = System.nanoTime();
+    long[] start = {System.nanoTime()};
     stage.spawn(stage.number("threads", 1), () -> {
       for (int number; (number = taken.incrementAndGet()) <= leases;) {
-        if (System.nanoTime() - start < number * gapNs - 1_000_000) Thread.sleep(1);
+        long lateNs = System.nanoTime() - start[0] - number * gapNs;
+        if (lateNs < -1_000_000) Thread.sleep(1);
+        // Making up for a long stall would be a burst far above the rate.
+        if (gapNs != 0 && lateNs > MOST_LATE_NS) start[0] += lateNs - MOST_LATE_NS;
         boolean leak = number % leakEvery == 0;
         String url = "http://canned.invalid/" + (leak ? stage.number("leakStatus", 200) : 200);
         boolean[] done = {false};
