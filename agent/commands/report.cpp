@@ -32,9 +32,8 @@ Report load_incident(const ReportOptions& options) {
 Report present_report(const SourceOptions& source) {
   Report report = ReportSource(source).fetch();
   if (report.processes == 0 && !source.scope.pids.empty()) {
-    throw Error(fmt::format(
-        "process {} has no lease table: it runs without the shim, or has not used a pool yet",
-        source.scope.pids.front()));
+    throw Error(fmt::format("process {} has no lease table: it runs without the shim, or has not used a pool yet",
+                            source.scope.pids.front()));
   }
   return report;
 }

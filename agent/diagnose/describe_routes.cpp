@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "agent/diagnose/evidence.h"
+#include "agent/model/summed_limit.h"
 
 namespace leasewatch {
 namespace {
@@ -130,6 +131,8 @@ class RouteBuilder {
     report_.labels = process.labels;
     report_.exited = process.exited;
     report_.status = kStatusNames[static_cast<size_t>(status_)];
+    report_.limit = limit_.value();
+    report_.pool_limit = pool_limit_.value();
     report_.timeouts = describe_timeouts(timeouts_);
     report_.holders = holders_.take();
     report_.waiters = waiters_.take();
@@ -144,13 +147,13 @@ class RouteBuilder {
     // A client may keep apart two routes of one pool that read the same.
     const bool same_pool = std::exchange(last_pool_, &pool) == &pool;
     if (report_.open_pools == 0 && !same_pool) {
-      report_.limit = report_.pool_limit = std::nullopt;
+      limit_ = pool_limit_ = {};
       report_.pool_leased = 0;
     }
-    if (route.limit != 0) report_.limit = report_.limit.value_or(0) + route.limit;
+    limit_.add(route.limit);
     if (same_pool) return;
     if (pool.open) ++report_.open_pools;
-    if (pool.limit != 0) report_.pool_limit = report_.pool_limit.value_or(0) + pool.limit;
+    pool_limit_.add(pool.limit);
     report_.pool_leased += pool.leased;
   }
 
@@ -173,6 +176,8 @@ class RouteBuilder {
   }
 
   RouteReport report_;
+  SummedLimit limit_;
+  SummedLimit pool_limit_;
   const Pool* last_pool_ = nullptr;
   Status status_ = Status::closed;
   Timeouts timeouts_{};

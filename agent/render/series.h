@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/diagnose/diagnose.h"
+#include "agent/model/summed_limit.h"
 
 namespace leasewatch {
 
@@ -14,20 +15,6 @@ class SeriesBook {
     Histogram waits{};
     Histogram holds{};
     SocketCounts sockets;
-  };
-
-  // 0 stands for no limit, which one member with none makes of the whole.
-  class SummedLimit {
-   public:
-    void add(uint32_t limit) {
-      sum_ += limit;
-      unlimited_ = unlimited_ || limit == 0;
-    }
-    uint64_t value() const { return unlimited_ ? 0 : sum_; }
-
-   private:
-    uint64_t sum_ = 0;
-    bool unlimited_ = false;
   };
 
   struct Gauges {

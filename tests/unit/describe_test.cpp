@@ -37,6 +37,15 @@ TEST(Describe, TwoRoutesOfOnePoolThatReadTheSameShareItsTotal) {
   EXPECT_EQ(route.pool_leased, 3U);
 }
 
+TEST(Describe, OnePoolWithNoLimitLeavesTheirSharedNameWithNone) {
+  Scene scene;
+  scene.process.pools.push_back(scene.process.pools.front());
+  scene.process.pools.back().limit = 0;
+  const RouteReport route = describe_routes(scene.process).at(0);
+  EXPECT_EQ(route.limit, 8U);
+  EXPECT_EQ(route.pool_limit, std::nullopt);
+}
+
 TEST(Describe, LeasesOfAClosedAndAnOpenPoolAreNoSignThatTheProcessEnded) {
   Lease orphan = idle_for(2000);
   orphan.orphaned = true;

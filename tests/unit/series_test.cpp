@@ -36,7 +36,7 @@ TEST(Series, OneMemberWithNoLimitLeavesTheWholeWithNone) {
   unlimited.pools[0].limit = 0;
   book.add(service(1, "orders", 1), {}, 0);
   book.add(unlimited, {}, 0);
-  EXPECT_EQ(book.series().at(first_route_of("orders")).gauges.pool_limit.value(), 0U);
+  EXPECT_EQ(book.series().at(first_route_of("orders")).gauges.pool_limit.value(), std::nullopt);
 }
 
 TEST(Series, EndlessServiceNamesStayBounded) {
