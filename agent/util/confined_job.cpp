@@ -1,6 +1,5 @@
 #include "agent/util/confined_job.h"
 
-#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -16,7 +15,7 @@ namespace leasewatch {
 namespace {
 
 constexpr int kNiceness = 5;
-constexpr Millis kDiesWithinMs = 200;
+constexpr int kDiesWithinMs = 200;
 
 void close_all_but(std::vector<int> kept) {
   std::ranges::sort(kept);
@@ -67,16 +66,11 @@ ConfinedJob::~ConfinedJob() {
   syscall(SYS_pidfd_send_signal, pidfd_.get(), SIGKILL, nullptr, 0);
   // One that is stuck in a read of a dead file system is left behind.
   siginfo_t ended{};
-  if (ends_within(kDiesWithinMs)) waitid(P_PIDFD, static_cast<id_t>(pidfd_.get()), &ended, WEXITED | WNOHANG);
-}
-
-bool ConfinedJob::ends_within(Millis wait_ms) const {
-  pollfd request{pidfd_.get(), POLLIN, 0};
-  return !pidfd_ || poll(&request, 1, static_cast<int>(std::max(wait_ms, Millis{0}))) > 0;
+  if (has_exited(pidfd_, kDiesWithinMs)) waitid(P_PIDFD, static_cast<id_t>(pidfd_.get()), &ended, WEXITED | WNOHANG);
 }
 
 std::optional<std::string> ConfinedJob::output(Millis wait_ms) const {
-  if (!ends_within(wait_ms)) return std::nullopt;
+  if (!has_exited(pidfd_, static_cast<int>(std::max(wait_ms, Millis{0})))) return std::nullopt;
   lseek(output_.get(), 0, SEEK_SET);
   return read_all(output_.get(), kMostOutput).value_or("");
 }

@@ -26,8 +26,6 @@ class ConfinedJob {
   std::optional<std::string> output(Millis wait_ms) const;
 
  private:
-  bool ends_within(Millis wait_ms) const;
-
   Fd output_;
   Fd pidfd_;
 };

@@ -36,9 +36,9 @@ std::vector<int> ids_in(const std::string& path) {
 
 Fd open_pidfd(int pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }
 
-bool has_exited(const Fd& pidfd) {
+bool has_exited(const Fd& pidfd, int wait_ms) {
   pollfd request{pidfd.get(), POLLIN, 0};
-  return !pidfd || poll(&request, 1, 0) > 0;
+  return !pidfd || poll(&request, 1, wait_ms) > 0;
 }
 
 std::string proc_path(int pid, std::string_view name) { return fmt::format("/proc/{}/{}", pid, name); }

@@ -15,7 +15,7 @@
 namespace leasewatch {
 
 Fd open_pidfd(int pid);
-bool has_exited(const Fd& pidfd);
+bool has_exited(const Fd& pidfd, int wait_ms = 0);
 
 std::string proc_path(int pid, std::string_view name);
 // Empty if it cannot be read.
