@@ -40,6 +40,13 @@ def finding_of(stage, run, kind, wanted=lambda finding: True):
     return finding
 
 
+def assert_only_finding(stage, main, kind, count, **options):
+    run = stage.run(main, **options)
+    run.checkpoint()
+    finding_of(stage, run, kind, lambda finding: finding["count"] == count)
+    run.finish([kind])
+
+
 def start_stuck_traffic(stage, **options):
     run = stage.run("SteadyTraffic", stuck=True, **options)
     run.checkpoint()
@@ -85,26 +92,16 @@ def test_kept_streams_are_suspected_and_then_cleared(family):
     ],
 )
 def test_kind_is_found_at_its_line(family, main, kind, count, options):
-    run = family.run(main, **options)
-    run.checkpoint()
-    finding_of(family, run, kind, lambda finding: finding["count"] == count)
-    run.finish([kind])
+    assert_only_finding(family, main, kind, count, **options)
 
 
 @on("5-async", "4-async")
-def test_async_client_per_call_is_named(family):
-    run = family.run("ClientPerUpload", download=True)
-    run.checkpoint()
-    finding_of(family, run, "pool_per_request", lambda finding: finding["count"] == 60)
-    run.finish(["pool_per_request"])
-
-
-@on("5-async", "4-async")
-def test_async_connections_that_fail_on_reuse_are_stale(family):
-    run = family.run("DroppedOnReuse")
-    run.checkpoint()
-    finding_of(family, run, "stale_connections", lambda finding: finding["count"] == 3)
-    run.finish(["stale_connections"])
+@pytest.mark.parametrize(
+    ("main", "kind", "count", "options"),
+    [("ClientPerUpload", "pool_per_request", 60, {"download": True}), ("DroppedOnReuse", "stale_connections", 3, {})],
+)
+def test_async_kind_is_found_at_its_line(family, main, kind, count, options):
+    assert_only_finding(family, main, kind, count, **options)
 
 
 @on("5", "5.0 4.2 4-async")
