@@ -30,6 +30,13 @@ def watched(stage, tmp_path):
     service = stage.service("OpeningLoop", env={"LEASEWATCH_SERVICE": HOSTILE, "LC_ALL": "C.UTF-8"})
     for program in (healthy, service):
         program.checkpoint()
+
+    def all_abandoned():
+        report = json.loads(leasewatch("report", "--json", "--pid", service.pid, *stage.flags()).stdout)
+        return any((finding["kind"], finding["count"]) == ("abandoned", 3) for finding in report["findings"])
+
+    # An incident is saved as a finding opens, and the leases may pass the threshold a tick apart.
+    eventually(all_abandoned)
     agent = stage.agent(healthy, service, flags=["--state-dir", tmp_path / "state"])
     agent.await_finding("abandoned", lambda finding: finding["count"] == 3)
     eventually(lambda: re.search(r"warning abandoned .* \(saved as incident-", agent.log()))
@@ -186,9 +193,7 @@ def test_saved_incident_outlives_the_agent_and_the_service(stage, watched, tmp_p
 
     state = ["--state-dir", tmp_path / "state"]
     newest = leasewatch("report", "--list", *state).stdout.splitlines()[0]
-    # It is saved as the first lease passes the threshold.
-    held = re.search(r"warning abandoned .*: ([123]) of 3 slots", watched.log())[1]
-    assert f"  abandoned {SHOWN} -> {stage.upstream.url}: {held} of 3 slots held unused, 1 caller waiting" in newest
+    assert f"  abandoned {SHOWN} -> {stage.upstream.url}: 3 of 3 slots held unused, 1 caller waiting" in newest
     shown = leasewatch("report", "--show", newest.split()[0], *state).stdout
     assert shown == leasewatch("report", "--show", "latest", *state).stdout
     assert "at com.shop.OpeningLoop.merge(OpeningLoop.java:" in shown
