@@ -52,7 +52,7 @@ void explain_stall(Finding& finding, const Holders& holders, uint64_t connect_ti
 
 void explain_hung(Finding& finding, const Holders& holders) {
   const Millis silence = least(holders, &Lease::silent_ms);
-  finding.certainty = "suspected";
+  finding.certainty = Certainty::suspected;
   finding.evidence["silent_ms"] = silence;
   finding.summary =
       fmt::format("{} blocked in a read with no read timeout, and no byte has come for {}. It may be a long poll.",

@@ -149,14 +149,14 @@ Finding Case::finding(Kind kind, const JudgedRoute& where, const Stack& stack, u
           .route = where.route->name,
           .site = site_location(stack),
           .stack = stack,
-          .certainty = "observed"};
+          .certainty = Certainty::observed};
 }
 
 Finding Case::finding(Kind kind, const JudgedRoute& where, const Holders& holders) const {
   Finding found = finding(kind, where, holders.front()->lease->stack, holders.size());
   Millis oldest = 0;
   for (const Holder* holder : holders) {
-    found.leases.push_back(holder->lease->id);
+    found.grounds.leases.push_back(holder->lease->id);
     oldest = std::max(oldest, holder->lease->age_ms);
   }
   found.evidence["oldest_ms"] = oldest;

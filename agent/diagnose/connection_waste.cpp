@@ -102,6 +102,7 @@ void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent,
     for (const auto& [status, count] : judged->route->discard_statuses)
       statuses[std::to_string(status)] += static_cast<int64_t>(count);
   }
+  finding.grounds.discard_reason = main.outcome;
   finding.evidence["reason"] = std::string(outcome_name(main.outcome));
   finding.evidence["reasons"] = reasons;
   finding.evidence["statuses"] = statuses;

@@ -79,6 +79,7 @@ std::string note_victims(Finding& finding, std::span<const JudgedRoute* const> r
     waiting += judged->route->waiters.size();
     timeouts += judged->route->counts[Count::wait_timeouts];
   }
+  finding.grounds.waiting = waiting;
   finding.evidence["waiting"] = static_cast<int64_t>(waiting);
   finding.evidence["wait_timeouts"] = static_cast<int64_t>(timeouts);
   return (waiting != 0 ? fmt::format(", {} waiting", counted(waiting, "caller")) : "") +

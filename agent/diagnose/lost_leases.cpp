@@ -96,6 +96,7 @@ std::optional<Millis> time_until_empty(const Case& at_hand, const JudgedRoute& j
 
 std::string note_time_left(Finding& finding, std::optional<Millis> left) {
   if (!left) return {};
+  finding.grounds.empty_in_ms = left;
   finding.evidence["empty_in_ms"] = *left;
   return *left == 0 ? "" : fmt::format(" At this rate the pool is empty in about {}.", format_duration(*left));
 }
@@ -155,7 +156,7 @@ Finding explain(const Case& at_hand, Kind kind, const Routes& routes, const Hold
   const bool leaked = kind == Kind::leaked;
   const bool one = holders.size() == 1;
   const uint64_t limit = routes.size() == 1 ? limit_of(*judged.pool, *judged.route) : 0;
-  finding.certainty = leaked ? "proven" : "suspected";
+  finding.certainty = leaked ? Certainty::proven : Certainty::suspected;
   finding.headline = slots(holders.size(), limit) + (leaked ? " lost" : " held unused") +
                      note_victims(finding, victims_of(at_hand, judged));
 

@@ -52,7 +52,7 @@ void Tracker::count_withdrawn(const Process& process, const std::vector<Finding>
   std::map<uint64_t, Names> suspects;
   for (const Finding& finding : findings) {
     if (finding.kind != Kind::abandoned && finding.kind != Kind::leaked) continue;
-    for (const uint64_t lease : finding.leases) {
+    for (const uint64_t lease : finding.grounds.leases) {
       if (finding.kind == Kind::abandoned) suspects.try_emplace(lease, finding.pool, finding.route);
       suspects_.erase(lease);
     }

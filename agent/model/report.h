@@ -24,6 +24,15 @@ struct LeaseGroup {
   std::map<std::string, std::string> timeouts;
   Tally sockets;  // by state
   uint64_t unread_bytes = 0;
+  std::optional<Location> busy_at;  // where most of these holders were at the last look
+  Stack busy_stack;
+  std::optional<Doing> doing;
+};
+
+// Where the time goes that one site holds its leases for, from the latest looks at its holders.
+struct HoldTime {
+  std::optional<Location> site;
+  Tally looks;  // by what the holder was doing
 };
 
 struct SocketReport {
@@ -73,6 +82,11 @@ struct RouteReport {
   std::vector<LeaseGroup> waiters;
   std::optional<SocketReport> sockets;
   std::vector<TimelinePoint> timeline;
+  std::optional<Millis> hold_ms;  // the mean of the latest holds
+  std::optional<Millis> hold_norm_ms;
+  std::vector<HoldTime> hold_times;
+  uint64_t reclaimed = 0;
+  uint64_t unjudged = 0;  // leases that were out at the end, and that could be shown neither lost nor in use
 };
 
 struct Unseen {

@@ -30,11 +30,16 @@ void each_field(Record& record, Visit visit) {
     FIELD(active), FIELD(advice), FIELD(certainty), FIELD(client), FIELD(count), FIELD(evidence), FIELD(headline);
     FIELD(kind), FIELD(labels), FIELD(pid), FIELD(pool), FIELD(route), FIELD(service), FIELD(site), FIELD(stack),
         FIELD(summary);
-    FIELD(waiter_stack);
+    FIELD(waiter_stack), FIELD(site_note), FIELD(busy_at), FIELD(busy_stack), FIELD(busy_note), FIELD(doing);
+    FIELD(caused_by), FIELD(ended_ago_ms), FIELD(reclaimed), FIELD(tests), FIELD(known);
+  } else if constexpr (std::is_same_v<Type, RouteName>) {
+    FIELD(pool), FIELD(route);
+  } else if constexpr (std::is_same_v<Type, HoldTime>) {
+    FIELD(looks), FIELD(site);
   } else if constexpr (std::is_same_v<Type, LeaseGroup>) {
     FIELD(before_attach), FIELD(count), FIELD(estimated), FIELD(newest_ms), FIELD(oldest_ms), FIELD(past_deadline);
     FIELD(phase), FIELD(site), FIELD(sockets), FIELD(stack), FIELD(status), FIELD(threads), FIELD(timeouts);
-    FIELD(unread_bytes);
+    FIELD(unread_bytes), FIELD(busy_at), FIELD(busy_stack), FIELD(doing);
   } else if constexpr (std::is_same_v<Type, SocketReport>) {
     FIELD(closes), FIELD(connects), FIELD(idle), FIELD(leased), FIELD(retransmits), FIELD(unread_bytes);
   } else if constexpr (std::is_same_v<Type, TimelinePoint>) {
@@ -44,7 +49,8 @@ void each_field(Record& record, Visit visit) {
     FIELD(labels), FIELD(leaked), FIELD(leased), FIELD(leases), FIELD(limit), FIELD(open_pools), FIELD(pid);
     FIELD(pool), FIELD(pool_leased), FIELD(pool_limit), FIELD(releases), FIELD(retries), FIELD(reused), FIELD(route);
     FIELD(service), FIELD(sockets), FIELD(stacks_skipped), FIELD(status), FIELD(timeline), FIELD(timeouts);
-    FIELD(wait_timeouts), FIELD(waiters), FIELD(waiting);
+    FIELD(wait_timeouts), FIELD(waiters), FIELD(waiting), FIELD(hold_ms), FIELD(hold_norm_ms), FIELD(hold_times);
+    FIELD(reclaimed), FIELD(unjudged);
   } else if constexpr (std::is_same_v<Type, Unseen>) {
     FIELD(client), FIELD(pid), FIELD(reason), FIELD(service);
   } else {
@@ -53,6 +59,10 @@ void each_field(Record& record, Visit visit) {
   }
 #undef FIELD
 }
+
+const auto& names_of(Kind /*value*/) { return kKindNames; }
+const auto& names_of(Certainty /*value*/) { return kCertaintyNames; }
+const auto& names_of(Doing /*value*/) { return kDoingNames; }
 
 template <class T, template <class...> class Template>
 constexpr bool kIs = false;
@@ -63,8 +73,8 @@ template <class T>
 void encode(const T& value, json::value& into) {
   if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     into = value;
-  } else if constexpr (std::is_same_v<T, Kind>) {
-    into = kKindNames[value];
+  } else if constexpr (std::is_enum_v<T>) {
+    into = names_of(value)[value];
   } else if constexpr (std::is_same_v<T, Stack>) {
     json::array& frames = into.emplace_array();
     for (const Frame* frame = value.get(); frame != nullptr; frame = frame->caller.get())
@@ -205,10 +215,11 @@ void decode(const json::value& from, T& value) {
     if (from.is_double() || error) throw Error(quoted(from) + " is not a whole number in the range of its key");
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = printable(text_of(from));
-  } else if constexpr (std::is_same_v<T, Kind>) {
-    const std::optional<Kind> kind = kind_named(text_of(from));
-    if (!kind) throw Error("it has a kind of finding that this leasewatch does not know: " + quoted(from));
-    value = *kind;
+  } else if constexpr (std::is_enum_v<T>) {
+    const std::optional<T> known = named(names_of(value), text_of(from));
+    const std::string_view what = std::is_same_v<T, Kind> ? "a kind of finding" : "a value";
+    if (!known) throw Error(fmt::format("it has {} that this leasewatch does not know: {}", what, quoted(from)));
+    value = *known;
   } else if constexpr (std::is_same_v<T, Stack>) {
     std::vector<Location> frames;
     decode(from, frames);

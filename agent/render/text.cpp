@@ -142,9 +142,9 @@ class Writer {
   }
 
   void write_finding(const Finding& finding) {
-    const bool severe = finding.kind <= Kind::pool_too_small && finding.certainty != "suspected";
+    const bool severe = finding.kind <= Kind::pool_too_small && finding.certainty != Certainty::suspected;
     const Style style = !finding.active ? Style::strong : severe ? Style::bad : Style::warning;
-    std::string note = finding.certainty == "suspected" ? " (suspected)" : "";
+    std::string note = finding.certainty == Certainty::suspected ? " (suspected)" : "";
     if (!finding.active) note = " (ended)";
     add(0, {{upper(kKindNames[finding.kind]) + note, style},
             {fmt::format("  {} -> {}", finding.service, finding.route), Style::strong},

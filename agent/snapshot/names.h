@@ -2,6 +2,9 @@
 
 // How the vocabulary is spelled in reports and metrics.
 
+#include <optional>
+#include <string_view>
+
 #include "agent/snapshot/kernel_facts.h"
 
 namespace leasewatch {
@@ -9,6 +12,16 @@ namespace leasewatch {
 template <class Enum>
 using Names = PerEnum<Enum, std::string_view>;
 
+template <class Enum>
+std::optional<Enum> named(const Names<Enum>& names, std::string_view name) {
+  for (size_t index = 0; index < names.size(); ++index) {
+    if (names[index] == name) return static_cast<Enum>(index);
+  }
+  return std::nullopt;
+}
+
+inline constexpr Names<Doing> kDoingNames{
+    {"running", "own_connection", "other_pool", "network", "lock", "sleep", "closing", "gone"}};
 inline constexpr std::array<std::string_view, static_cast<size_t>(Count::size) - kFirstOutcome> kOutcomeNames{
     "reused", "closed_unread",  "aborted",         "server_close", "io_error",
     "stale",  "connect_failed", "connect_timeout", "pool_closed",  "discarded"};

@@ -35,6 +35,9 @@ enum class Phase : uint8_t {
 // What a look from the side found a holder doing.
 enum class Activity : uint8_t { unknown, idle, reading, writing, size };
 
+// What a holder's thread or task is doing. The agent tells `closing` from its stack.
+enum class Doing : uint8_t { running, own_connection, other_pool, network, lock, sleep, closing, gone, size };
+
 // How much of the response the caller has taken.
 enum class Consumed : uint8_t { unknown, nothing, part, size };
 

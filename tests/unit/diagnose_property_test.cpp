@@ -61,7 +61,7 @@ TEST(AnySnapshot, HasEachLeaseInOneFindingAtMostAndLeaksOnlyWithProof) {
     std::set<uint64_t> called_leaked;
     for (const Finding& finding : diagnose(process, {})) {
       kinds.insert(finding.kind);
-      for (const uint64_t lease : finding.leases) {
+      for (const uint64_t lease : finding.grounds.leases) {
         ASSERT_TRUE(counted.insert(lease).second) << "seed " << seed << ", " << kKindNames[finding.kind];
         if (finding.kind == Kind::leaked) called_leaked.insert(lease);
       }
