@@ -12,15 +12,17 @@ find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
 file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp symbols/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
-add_library(agent_core STATIC ${core_sources} sockets/ledger.cpp serve/addresses.cpp serve/roster.cpp
-                              monitor/incident_store.cpp)
+file(GLOB pure_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     monitor/incident_*.cpp serve/addresses.cpp serve/roster.cpp sockets/*ledger.cpp)
+add_library(agent_core STATIC ${core_sources} ${pure_sources})
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::prometheus)
 target_link_libraries(agent_core PRIVATE PkgConfig::libdw)
 target_compile_definitions(agent_core PUBLIC LEASEWATCH_VERSION="${PROJECT_VERSION}")
 
-file(GLOB program_sources CONFIGURE_DEPENDS commands/*.cpp serve/*.cpp)
-list(FILTER program_sources EXCLUDE REGEX "/(addresses|roster)\\.cpp$")
-add_executable(leasewatch main.cpp ${program_sources} monitor/monitor.cpp sockets/tracer.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     commands/*.cpp monitor/*.cpp serve/*.cpp sockets/*.cpp)
+list(REMOVE_ITEM program_sources ${pure_sources})
+add_executable(leasewatch main.cpp ${program_sources})
 target_link_libraries(leasewatch PRIVATE agent_core bpf_skeleton Boost::headers CLI11::CLI11 spdlog::spdlog
                                          PkgConfig::libbpf PkgConfig::ncurses PkgConfig::yaml OpenSSL::SSL Threads::Threads)
 
@@ -38,3 +40,9 @@ set_source_files_properties(serve/endpoints.cpp PROPERTIES OBJECT_DEPENDS "${pag
                             COMPILE_DEFINITIONS "PAGE_DIRECTORY=\"${CMAKE_CURRENT_SOURCE_DIR}/page\";RUNBOOK=\"${runbook}\"")
 # Templates that take long to optimise and are never hot.
 set_source_files_properties(main.cpp serve/http.cpp serve/server.cpp serve/web_config.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# What one folder needs beyond this, such as a library of its own.
+file(GLOB folder_rules CONFIGURE_DEPENDS */*.cmake)
+foreach(rules IN LISTS folder_rules)
+  include("${rules}")
+endforeach()
