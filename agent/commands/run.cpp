@@ -117,6 +117,7 @@ int judge(const Report& report, const std::vector<Kind>& fail_on) {
 }  // namespace
 
 int run_command(RunOptions options) {
+  if (options.command.empty()) throw Error("run needs a command: leasewatch run [OPTIONS] -- CMD...", kExitUsage);
   Fd shim_file;
   const std::string shim = preloadable(shim_path(), shim_file);
   ReportFile report_file(options.report_path);

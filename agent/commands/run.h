@@ -1,0 +1,18 @@
+#pragma once
+
+#include "agent/monitor/options.h"
+#include "agent/serve/server.h"
+
+namespace leasewatch {
+
+struct RunOptions {
+  MonitorOptions monitor;
+  WebOptions web;  // serves nothing without an address
+  std::string report_path;
+  std::vector<Kind> fail_on;
+  std::string stacks = "all";
+  std::vector<std::string> command;
+};
+int run_command(RunOptions options);
+
+}  // namespace leasewatch
