@@ -15,7 +15,7 @@
 #include <sstream>
 #include <utility>
 
-#include "agent/serve/roster.h"
+#include "agent/serve/connection_limiter.h"
 #include "agent/serve/tls.h"
 #include "agent/util/error.h"
 #include "agent/util/text.h"
@@ -36,13 +36,13 @@ struct Server {
   tcp::acceptor acceptor;
   Handler handler;
   ServerTls tls;
-  Roster roster;
+  ConnectionLimiter limiter;
 };
 
 struct Connection {
   std::shared_ptr<Server> server;
   beast::tcp_stream socket;
-  Roster::Handle entry;
+  ConnectionLimiter::Handle entry;
 };
 
 using Message = http::response<http::string_body>;
@@ -83,11 +83,11 @@ Message answer(const Handler& handler, const Parser& parser) {
 // True if the connection goes on.
 template <class Stream>
 asio::awaitable<bool> send(Connection& connection, Stream& stream, Message message) {
-  connection.server->roster.sending(connection.entry, message.body().size());
+  connection.server->limiter.sending(connection.entry, message.body().size());
   connection.socket.expires_after(kIdleLimit);
   error_code error;
   co_await http::async_write(stream, message, asio::redirect_error(asio::use_awaitable, error));
-  connection.server->roster.sending(connection.entry, 0);
+  connection.server->limiter.sending(connection.entry, 0);
   co_return !error && message.keep_alive();
 }
 
@@ -147,10 +147,10 @@ void admit(const std::shared_ptr<Server>& server, tcp::socket socket) {
   const tcp::endpoint peer = socket.remote_endpoint(error);
   if (error) return;
   auto connection = std::make_shared<Connection>(Connection{server, beast::tcp_stream(std::move(socket))});
-  connection->entry = server->roster.join(peer.address().to_string(), [open = &connection->socket] { open->close(); });
+  connection->entry = server->limiter.join(peer.address().to_string(), [open = &connection->socket] { open->close(); });
   asio::co_spawn(server->acceptor.get_executor(),
                  server->tls.enabled() ? converse_in_tls(*connection) : converse(*connection, connection->socket),
-                 [connection](const std::exception_ptr&) { connection->server->roster.leave(connection->entry); });
+                 [connection](const std::exception_ptr&) { connection->server->limiter.leave(connection->entry); });
 }
 
 asio::awaitable<void> accept_forever(std::shared_ptr<Server> server) {

@@ -65,18 +65,27 @@ Millis median_with(std::vector<Millis>& recent, Millis latest) {
 }  // namespace
 
 void SocketLedger::learn(const Process& process, Millis now) {
+  std::vector<RouteId> present;
   for (const Pool& pool : process.pools) {
     for (const Route& route : pool.routes) {
+      present.push_back(route.id);
       const auto name = [&](uint64_t cookie) {
         if (cookie == 0) return;
         // The first claim stands, so that one process cannot take another's sockets.
         Socket& socket = sockets_.try_emplace(cookie, Socket{process.key, route.id}).first->second;
-        if (socket.process == process.key) socket.named_ms = now;
+        if (socket.process != process.key) return;
+        socket.route = route.id;
+        socket.named_ms = now;
       };
       for (const uint64_t cookie : route.new_cookies) name(cookie);
       for (const Lease& lease : route.holders) name(lease.cookie);
       for (const IdleSocket& idle : route.idle_sockets) name(idle.cookie);
     }
+  }
+  // The shim reuses the records of quiet routes, under new ids.
+  std::ranges::sort(present);
+  for (auto book = routes_.lower_bound({process.key, 0}); book != routes_.end() && book->first.first == process.key;) {
+    book = std::ranges::binary_search(present, book->first.second) ? std::next(book) : routes_.erase(book);
   }
 }
 

@@ -10,7 +10,7 @@ namespace leasewatch {
 // Joins the kernel's sockets to routes and leases, by cookie.
 class SocketLedger {
  public:
-  // Learns which of the process's routes each socket belongs to.
+  // Learns which of the process's routes each socket belongs to, and forgets the routes that have gone.
   void learn(const Process& process, Millis now);
 
   // Take the events before reading the tables. One for a socket that no table names is tried once more, next time.
@@ -24,9 +24,11 @@ class SocketLedger {
   void expire(Millis now);
 
  private:
+  using RouteId = decltype(Route::id);
+
   struct Socket {
     uint64_t process = 0;
-    uint32_t route = 0;
+    RouteId route = 0;
     Millis named_ms = 0;
     std::optional<SocketFacts> facts;
   };
@@ -40,7 +42,7 @@ class SocketLedger {
   std::optional<SocketFacts> facts_of(uint64_t cookie, uint64_t process) const;
 
   std::unordered_map<uint64_t, Socket> sockets_;
-  std::map<std::pair<uint64_t, uint32_t>, RouteBook> routes_;
+  std::map<std::pair<uint64_t, RouteId>, RouteBook> routes_;
   std::vector<socket_event> unclaimed_;
   Millis next_expiry_ms_ = 0;
 };

@@ -40,5 +40,21 @@ TEST(Ledger, LeavesASocketWithTheProcessThatNamedItFirst) {
   EXPECT_EQ(closes_of(ledger, forger, ClosedBy::peer), 0);
 }
 
+TEST(Ledger, ForgetsARouteThatHasGoneFromALiveProcess) {
+  SocketLedger ledger;
+  const Process before = process_with_socket(1, 7);
+  const Process neighbour = process_with_socket(2, 8);
+  ledger.learn(before, 0);
+  ledger.learn(neighbour, 0);
+  ledger.record({socket_event{.before = {.cookie = 7}, .kind = SOCKET_CLOSED_BY_PEER},
+                 socket_event{.before = {.cookie = 8}, .kind = SOCKET_CLOSED_BY_PEER}});
+  ledger.learn(before, 1);
+  EXPECT_EQ(closes_of(ledger, before, ClosedBy::peer), 1);
+
+  ledger.learn({.key = 1, .pools = {{.routes = {{.id = 2}}}}}, 2);
+  EXPECT_EQ(closes_of(ledger, before, ClosedBy::peer), 0);
+  EXPECT_EQ(closes_of(ledger, neighbour, ClosedBy::peer), 1);
+}
+
 }  // namespace
 }  // namespace leasewatch

@@ -8,7 +8,7 @@ namespace leasewatch {
 
 // The server's connections. At a limit it drops an old one rather than refuse a new one, so that clients who sit on
 // connections or leave responses unread cannot lock a scrape out.
-class Roster {
+class ConnectionLimiter {
  public:
   static constexpr size_t kMostConnections = 64;
   static constexpr size_t kMostUnsentBytes = size_t{32} << 20;

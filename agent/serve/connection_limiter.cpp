@@ -1,17 +1,17 @@
-#include "agent/serve/roster.h"
+#include "agent/serve/connection_limiter.h"
 
 #include <map>
 #include <utility>
 
 namespace leasewatch {
 
-Roster::Handle Roster::join(std::string peer, std::function<void()> drop) {
+ConnectionLimiter::Handle ConnectionLimiter::join(std::string peer, std::function<void()> drop) {
   const auto entry = entries_.insert(entries_.end(), {std::move(peer), std::move(drop)});
   trim(kMostConnections, *entry, [](const Entry&) { return size_t{1}; });
   return entry;
 }
 
-void Roster::sending(Handle entry, size_t bytes) {
+void ConnectionLimiter::sending(Handle entry, size_t bytes) {
   entry->unsent_bytes = bytes;
   entries_.splice(entries_.end(), entries_, entry);
   if (bytes != 0) trim(kMostUnsentBytes, *entry, [](const Entry& one) { return one.unsent_bytes; });
@@ -19,7 +19,7 @@ void Roster::sending(Handle entry, size_t bytes) {
 
 // The address that holds the most pays first, with its quietest connection. Two always stay, so that the scrapes
 // of a pair of Prometheus servers can overlap whatever their size.
-void Roster::trim(size_t limit, const Entry& spared, size_t (*weight)(const Entry&)) {
+void ConnectionLimiter::trim(size_t limit, const Entry& spared, size_t (*weight)(const Entry&)) {
   for (;;) {
     std::map<std::string_view, size_t> held;
     size_t total = 0;

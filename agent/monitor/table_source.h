@@ -1,0 +1,28 @@
+#pragma once
+
+#include "agent/monitor/options.h"
+#include "agent/tables/mapped_table.h"
+#include "agent/tables/table_reader.h"
+
+namespace leasewatch {
+
+// One process's table, as a source of snapshots whose frames have names.
+class TableSource {
+ public:
+  // Null if the shim has not finished creating the table. Throws Error, with the reason why it cannot be read.
+  // `found.pidfd` must outlive the source; `found.file` need not.
+  static std::unique_ptr<TableSource> open(const FoundTable& found, const MonitorOptions& options);
+
+  TableSource(MappedTable table, const FoundTable& found, const MonitorOptions& options);
+
+  // Nothing while native frames are still being named. `all_histories` is for a report's timelines.
+  std::optional<Process> read_with_names(bool all_histories);
+
+ private:
+  MappedTable table_;
+  TableReader reader_;
+  Millis most_patience_ms_;
+  Millis patience_ms_;
+};
+
+}  // namespace leasewatch

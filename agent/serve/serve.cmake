@@ -1,0 +1,1 @@
+target_sources(agent_core PRIVATE serve/connection_limiter.cpp)
