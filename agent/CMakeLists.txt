@@ -11,9 +11,10 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 # From tables to text, with no privilege and no network: what the unit tests and fuzzers link.
-file(GLOB core_sources CONFIGURE_DEPENDS util/*.cpp attach/*.cpp snapshot/*.cpp symbols/*.cpp tables/*.cpp diagnose/*.cpp render/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS attach/*.cpp diagnose/*.cpp gate/*.cpp model/*.cpp render/*.cpp snapshot/*.cpp
+                                         symbols/*.cpp tables/*.cpp util/*.cpp)
 file(GLOB pure_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-     monitor/incident_*.cpp serve/addresses.cpp serve/roster.cpp sockets/*ledger.cpp)
+     monitor/incident_*.cpp serve/addresses.cpp serve/connection_limiter.cpp sockets/*ledger.cpp)
 add_library(agent_core STATIC ${core_sources} ${pure_sources})
 target_link_libraries(agent_core PUBLIC fmt::fmt PRIVATE Boost::headers PkgConfig::prometheus)
 target_link_libraries(agent_core PRIVATE PkgConfig::libdw)

@@ -1,1 +1,0 @@
-target_sources(agent_core PRIVATE serve/connection_limiter.cpp)
