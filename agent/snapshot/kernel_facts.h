@@ -1,8 +1,11 @@
 #pragma once
 
-// What only the kernel knows of a route's sockets.
+// What only the kernel knows of sockets.
 
+#include <map>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "shim/table/vocabulary.h"
 
@@ -29,5 +32,25 @@ struct SocketCounts {
   uint64_t connect_us = 0;
   Millis peer_idle_limit_ms = 0;  // the median silence before the peer's latest closes
 };
+
+// An open socket that has unread data or is in CLOSE_WAIT, and from which nothing has been read since.
+struct StalledSocket {
+  std::string_view state;
+  uint32_t unread_bytes = 0;
+  Millis stalled_ms = 0;
+  Millis age_ms = 0;         // since it was first seen
+  uint32_t open_beside = 0;  // how many sockets to the peer were open when it stalled
+};
+
+// A process's outgoing sockets to one address and port, leaving out those that a known pool owns.
+struct Peer {
+  std::string name;                           // "10.0.0.7:443" or "[::1]:80"; kOtherPeers for those that were folded
+  std::map<std::string_view, uint32_t> open;  // by state
+  uint64_t unread_bytes = 0;
+  std::vector<StalledSocket> stalled;
+  SocketCounts counts;
+  SocketCounts new_counts;  // the part of those that no earlier snapshot had
+};
+inline constexpr std::string_view kOtherPeers = "other";
 
 }  // namespace leasewatch
