@@ -22,8 +22,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU OR ZIG)
 endif()
 include(api/package.cmake)
 
-add_library(shim SHARED)
-target_link_libraries(shim PRIVATE shim_recorder shim_jvm shim_native Threads::Threads ${CMAKE_DL_LIBS})
+add_library(shim SHARED sanitizers.cpp)
+target_link_libraries(shim PRIVATE shim_options shim_recorder shim_jvm shim_native Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(shim PROPERTIES OUTPUT_NAME leasewatch LINKER_LANGUAGE C LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(shim PRIVATE -static-libgcc "LINKER:--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now"
                                  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
