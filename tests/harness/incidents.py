@@ -1,7 +1,5 @@
 """The three cases that every client must pass on every JVM. Each returns the run, which has ended."""
 
-import time
-
 import pytest
 
 from harness.stage import QUIET_S, assert_counts_agree
@@ -41,7 +39,7 @@ def healthy(stage, **options):
     run = stage.run("Healthy", **options)
     run.checkpoint()
     run.collect_garbage()
-    time.sleep(QUIET_S)
+    run.watch.look_for(QUIET_S)
     run.await_route(lambda route: route["leased"] >= 3)
     stage.upstream.release()
     run.last = run.finish()

@@ -8,7 +8,6 @@ import re
 import signal
 import subprocess
 import tempfile
-import threading
 import urllib.request
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from harness.paths import LEASEWATCH, SHIM
 from harness.tools import eventually
+from harness.watch import Watch, causes
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -31,11 +31,6 @@ def leasewatch(*arguments, **options):
 def why_no_kernel():
     """Empty where the BPF programs load."""
     return json.loads(leasewatch("run", "--report", "/dev/stdout", "--", "true").stdout)["kernel_reason"]
-
-
-def causes(report):
-    """The findings, risky_config aside."""
-    return [finding for finding in report["findings"] if finding["kind"] != "risky_config"]
 
 
 class Child(contextlib.AbstractContextManager):
@@ -108,6 +103,12 @@ class Service(Conversation):
 class Serving:
     """The endpoints of a Child that was told to listen."""
 
+    watch = None
+
+    def start_watching(self):
+        self.watch = Watch(self)
+        return self
+
     @functools.cached_property
     def url(self):
         def announced():
@@ -121,7 +122,10 @@ class Serving:
             return response.read().decode()
 
     def report(self):
-        return json.loads(self.get("/report.json"))
+        report = json.loads(self.get("/report.json"))
+        if watch := self.watch:
+            watch.note(report)
+        return report
 
     def await_report(self, wanted, timeout=60):
         """Returns the first true value of wanted(report)."""
@@ -144,8 +148,13 @@ class Serving:
         samples = [s for s in self.samples() if s.name == f"leasewatch_{name}" and labels.items() <= s.labels.items()]
         return sum(sample.value for sample in samples) if samples else None
 
+    def __exit__(self, *exception):
+        if self.watch:
+            self.watch.stopping.set()
+        super().__exit__(*exception)
 
-class Agent(Child, Serving):
+
+class Agent(Serving, Child):
     """`leasewatch agent`. Always give it --pid or --cgroup, or a PID namespace of its own through `prefix`."""
 
     def __init__(self, *flags, prefix=(), **options):
@@ -153,42 +162,27 @@ class Agent(Child, Serving):
         super().__init__([*prefix, LEASEWATCH, "agent", "--web.listen-address", "127.0.0.1:0", *flags], **options)
 
 
-class Run(Conversation, Serving):
+class Run(Serving, Conversation):
     """A test program under `leasewatch run`. It notes every kind of finding that shows, however briefly."""
 
     def __init__(self, command, flags=(), env=None, **options):
         self.report_file = tempfile.NamedTemporaryFile(suffix=".json")  # noqa: SIM115
         flags = ["--web.listen-address", "127.0.0.1:0", "--report", self.report_file.name, *flags]
         super().__init__([LEASEWATCH, "run", *flags, "--", *command], env, **options)
-        self.seen = set()
-        self.ended = threading.Event()
-        self.watcher = threading.Thread(target=self.watch, daemon=True)
-        self.watcher.start()
-
-    def watch(self):
-        while not self.ended.wait(0.2):
-            with contextlib.suppress(Exception):
-                self.report()
-
-    def report(self):
-        report = super().report()
-        self.seen |= {finding["kind"] for finding in causes(report)}
-        return report
+        self.start_watching()
 
     def finish(self, kinds=(), passing=(), status=0):
         """Ends the program and returns the last report. It must have these kinds, and only `passing` may have shown."""
         assert self.wait() == status, self.log()
-        self.ended.set()
-        self.watcher.join()
+        self.watch.stop()
         report = json.loads(Path(self.report_file.name).read_text())
         assert {finding["kind"] for finding in causes(report)} == set(kinds), self.log()
-        assert self.seen <= {*kinds, *passing}, self.log()
+        assert self.watch.kinds() <= {*kinds, *passing}, self.log()
         if "abandoned" not in passing:
             assert not any(route["abandoned_withdrawn"] for route in report["routes"])
         assert report["dropped"].get("hook_faults", 0) == 0
         return report
 
     def __exit__(self, *exception):
-        self.ended.set()
         super().__exit__(*exception)
         self.report_file.close()

@@ -1,7 +1,6 @@
 """Starts the Java test programs against an upstream, and ends them when the test does."""
 
 import contextlib
-import time
 from dataclasses import dataclass, field
 
 from harness.java import HTTPCLIENT4, Programs, jdk
@@ -77,7 +76,7 @@ class Stage:
     def assert_quiet(self, run):
         """Lets a program stand at its next checkpoint for longer than the threshold, and ends it with no finding."""
         run.checkpoint()
-        time.sleep(QUIET_S)
+        run.watch.look_for(QUIET_S)
         run.collect_garbage()
         report = run.finish()
         assert any(route["leases"] for route in report["routes"])

@@ -23,7 +23,7 @@ class Curl:
         """Returns the route."""
         run = self.run(scenario, **options)
         run.checkpoint()
-        time.sleep(QUIET_S)
+        run.watch.look_for(QUIET_S)
         (route,) = run.finish()["routes"]
         assert route["client"].startswith(f"libcurl {native.CURRENT_LIBCURL if self.build == 'current' else ''}")
         return route

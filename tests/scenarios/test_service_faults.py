@@ -61,7 +61,7 @@ def test_overflow_inside_a_hook_is_counted_and_accuses_nobody_falsely(stage, wha
     service, own = exhaust(stage, what, *flags)
     agent = stage.agent(service)
     service.collect_garbage()
-    time.sleep(QUIET_S)
+    agent.start_watching().watch.look_for(QUIET_S)
     # An overflow inside the library can cost it a slot, with or without the shim, so the pool's own count is the bound.
     route = agent.await_route(lambda route: 1 <= route["leased"] <= own["leased"] and route["waiting"] == 0, timeout=20)
     assert route["leaked"] <= own["leased"] - 1

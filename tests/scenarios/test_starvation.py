@@ -84,7 +84,7 @@ def test_slow_upstream_ends_when_it_recovers(each_stage):
 
     stage.upstream.defaults["delay"] = 0.02
     run.await_route(lambda route: route["status"] == "ok")
-    time.sleep(QUIET_S)
+    run.watch.look_for(QUIET_S)
     assert not any(f["active"] for f in run.finish(["slow_upstream"])["findings"] if f["kind"] == "slow_upstream")
 
 
@@ -150,7 +150,7 @@ def test_old_leases_in_good_order_are_quiet_even_across_a_stop(each_stage):
     os.kill(route["pid"], signal.SIGSTOP)
     time.sleep(QUIET_S)
     os.kill(route["pid"], signal.SIGCONT)
-    time.sleep(QUIET_S)
+    run.watch.look_for(QUIET_S)
     route = assert_all_phases_show(run)
     assert route["status"] == "saturated"
     assert route["sockets"] is None or route["sockets"]["idle"] == {"CLOSE_WAIT": 1}
