@@ -70,8 +70,11 @@ class Programs:
     release: int = 8
     processors: bool = False
 
+    def files(self, pattern):
+        return sorted(path for folder in ("stage", *self.folders) for path in (PROGRAMS / folder).rglob(pattern))
+
     def sources(self):
-        return sorted(path for folder in ("stage", *self.folders) for path in (PROGRAMS / folder).rglob("*.java"))
+        return self.files("*.java")
 
     def classes(self):
         def compile_into(directory):
@@ -81,8 +84,12 @@ class Programs:
             lint += [] if self.processors else ["-proc:none"]
             javac = [jdk() / "bin" / "javac", *lint, "--release", self.release, "-d", directory]
             check_call([*javac, "-cp", ":".join(map(str, jars(*self.coordinates))), *self.sources()])
+            for path in resources:
+                shutil.copy(path, directory)
 
-        return once(BUILD / "programs" / digest(self, [path.read_bytes() for path in self.sources()]), compile_into)
+        resources = self.files("*.properties")
+        contents = [path.read_bytes() for path in self.sources() + resources]
+        return once(BUILD / "programs" / digest(self, contents), compile_into)
 
     def class_path(self):
         return ":".join(map(str, [self.classes(), *jars(*self.coordinates)]))
@@ -93,6 +100,11 @@ class Programs:
         lines = source.read_text().splitlines()
         (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(f"// {marker}"))
         return number
+
+    def place_of(self, marker):
+        """The file's name and the number of the one line, in any of the programs, that ends in `// marker`."""
+        (source,) = (path for path in self.sources() if f"// {marker}\n" in path.read_text())
+        return source.name, self.line_of(source.stem, marker)
 
 
 def incidents_on(family, *coordinates):

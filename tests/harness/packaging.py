@@ -12,14 +12,14 @@ JAR_PLUGIN = "org.apache.maven.plugins:maven-jar-plugin:3.4.1"
 SHADE_PLUGIN = "org.apache.maven.plugins:maven-shade-plugin:3.6.0"
 
 
-def built(programs, how, fill):
-    """The jar that fill(directory) leaves as app.jar."""
+def built(programs, how, fill, name="app.jar"):
+    """The jar of this name that fill(directory) leaves."""
 
     def build(directory):
         directory.mkdir()
         fill(directory)
 
-    return once(BUILD / "programs" / digest(programs.classes(), how), build) / "app.jar"
+    return once(BUILD / "programs" / digest(programs.classes(), how, name), build) / name
 
 
 @dataclass(frozen=True)
@@ -60,19 +60,19 @@ def write_jar(path, manifest, classes, prefix=""):
     return jar
 
 
-def boot_jar(programs, main, boot_version):
+def boot_jar(programs, main, boot_version, name="app.jar"):
     def pack(directory):
         manifest = {"Main-Class": "org.springframework.boot.loader.launch.JarLauncher", "Start-Class": main}
         (loader,) = jars(f"org.springframework.boot:spring-boot-loader:{boot_version}")
-        with write_jar(directory / "app.jar", manifest, programs.classes(), "BOOT-INF/classes/") as jar:
+        with write_jar(directory / name, manifest, programs.classes(), "BOOT-INF/classes/") as jar:
             for library in jars(*programs.coordinates):
                 jar.write(library, f"BOOT-INF/lib/{library.name}")
             with zipfile.ZipFile(loader) as launcher:
-                for name in launcher.namelist():
-                    if name.startswith(("org/", "META-INF/services/")):
-                        jar.writestr(name, launcher.read(name))
+                for entry in launcher.namelist():
+                    if entry.startswith(("org/", "META-INF/services/")):
+                        jar.writestr(entry, launcher.read(entry))
 
-    return built(programs, ("boot", main, boot_version), pack)
+    return built(programs, ("boot", main, boot_version), pack, name)
 
 
 def agent_jar(programs, premain):
