@@ -59,6 +59,8 @@ inline void add_web_options(CLI::App& app, WebOptions& web) {
       ->capture_default_str();
   app.add_option("--web.config.file", web.config_file, "TLS settings, in the format of Prometheus's exporters")
       ->type_name("FILE");
+  app.add_flag("--web.remote-metrics-only", web.remote_metrics_only,
+               "Serve all but /metrics and /-/healthy on loopback alone");
 }
 
 inline void add_access_options(CLI::App& app, AgentAccess& agent, const std::string& help) {

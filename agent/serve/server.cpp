@@ -31,17 +31,22 @@ using boost::system::error_code;
 
 constexpr uint32_t kLargestRequest = 16384;
 constexpr auto kIdleLimit = std::chrono::seconds(30);
+constexpr const char* kMetricsOnly =
+    "This agent gives other hosts only /metrics and /-/healthy (--web.remote-metrics-only). Its page, reports and "
+    "runbook are served on its loopback address: in Kubernetes, reach them with kubectl port-forward.\n";
 
 struct Server {
   tcp::acceptor acceptor;
   Handler handler;
   ServerTls tls;
+  bool remote_metrics_only = false;
   ConnectionLimiter limiter;
 };
 
 struct Connection {
   std::shared_ptr<Server> server;
   beast::tcp_stream socket;
+  bool metrics_only = false;
   ConnectionLimiter::Handle entry;
 };
 
@@ -64,7 +69,7 @@ Message refusal(unsigned status, std::string_view reason) {
   return message_of({.status = status, .body = fmt::format("{}\n", reason)});
 }
 
-Message answer(const Handler& handler, const Parser& parser) {
+Message answer(const Connection& connection, const Parser& parser) {
   const auto& request = parser.get();
   const bool head = request.method() == http::verb::head;
   if (!head && request.method() != http::verb::get) {
@@ -73,8 +78,10 @@ Message answer(const Handler& handler, const Parser& parser) {
     return message;
   }
   if (!parser.is_done()) return refusal(413, "A request may have no body.");
-  Message message =
-      message_of(handler(parse_target({request.target().data(), request.target().size()})), request.version());
+  const Request asked = parse_target({request.target().data(), request.target().size()});
+  const bool allowed = !connection.metrics_only || asked.path == "/metrics" || asked.path == "/-/healthy";
+  Message message = message_of(
+      allowed ? connection.server->handler(asked) : Response{.status = 403, .body = kMetricsOnly}, request.version());
   message.keep_alive(request.keep_alive());
   if (head) message.body().clear();
   return message;
@@ -106,7 +113,7 @@ asio::awaitable<void> converse(Connection& connection, Stream& stream) {
     if (error == http::error::header_limit || error == http::error::buffer_overflow || size > kLargestRequest) {
       message = refusal(431, fmt::format("A request may have {} bytes.", kLargestRequest));
     } else if (!error) {
-      message = answer(connection.server->handler, parser);
+      message = answer(connection, parser);
     } else if (error.category() == make_error_code(http::error::bad_method).category() && parser.got_some()) {
       message = refusal(400, "That is not an HTTP request without a body.");
     } else {
@@ -138,6 +145,11 @@ asio::awaitable<void> converse_in_tls(Connection& connection) {
   co_await stream.async_shutdown(asio::redirect_error(asio::use_awaitable, error));
 }
 
+bool is_loopback(const asio::ip::address& address) {
+  const bool mapped = address.is_v6() && address.to_v6().is_v4_mapped();
+  return mapped ? asio::ip::make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback() : address.is_loopback();
+}
+
 void admit(const std::shared_ptr<Server>& server, tcp::socket socket) {
   error_code error;
   std::ignore = socket.set_option(tcp::no_delay(true), error);
@@ -146,7 +158,10 @@ void admit(const std::shared_ptr<Server>& server, tcp::socket socket) {
   setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &patience_ms, sizeof patience_ms);
   const tcp::endpoint peer = socket.remote_endpoint(error);
   if (error) return;
-  auto connection = std::make_shared<Connection>(Connection{server, beast::tcp_stream(std::move(socket))});
+  // Both ends count, since a service mesh passes others' requests on from a loopback address to the pod's own.
+  const bool local = is_loopback(peer.address()) && is_loopback(socket.local_endpoint(error).address());
+  auto connection = std::make_shared<Connection>(
+      Connection{server, beast::tcp_stream(std::move(socket)), server->remote_metrics_only && !local});
   connection->entry = server->limiter.join(peer.address().to_string(), [open = &connection->socket] { open->close(); });
   asio::co_spawn(server->acceptor.get_executor(),
                  server->tls.enabled() ? converse_in_tls(*connection) : converse(*connection, connection->socket),
@@ -190,8 +205,8 @@ std::string serve(EventLoop& loop, const WebOptions& options, Handler handler) {
   const Address address = parse_address(options.listen_address);
   ServerTls tls(options.config_file);
   try {
-    auto server =
-        std::make_shared<Server>(Server{listen_on(loop.context(), address), std::move(handler), std::move(tls)});
+    auto server = std::make_shared<Server>(
+        Server{listen_on(loop.context(), address), std::move(handler), std::move(tls), options.remote_metrics_only});
     asio::co_spawn(loop.context(), accept_forever(server), asio::detached);
     std::ostringstream url;
     url << (server->tls.enabled() ? "https://" : "http://") << server->acceptor.local_endpoint();

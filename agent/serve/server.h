@@ -8,6 +8,7 @@ namespace leasewatch {
 struct WebOptions {
   std::string listen_address;
   std::string config_file;
+  bool remote_metrics_only = false;  // all else is served over loopback alone
 };
 
 // Answers GET and HEAD for as long as the loop runs. Returns the URL that it listens on. Throws Error.

@@ -91,10 +91,13 @@ void read_client_policy(const YAML::Node& tls, TlsSettings& settings) {
 
   const bool has_ca = !settings.client_ca.origin.empty();
   if (settings.verify_client && !has_ca) throw error_at(type, type.Scalar() + " needs client_ca_file");
-  if (has_ca && !settings.ask_client)
+  if (has_ca && !settings.verify_client)
     throw Error("a client CA does nothing without client_auth_type: RequireAndVerifyClientCert");
-  if (settings.allowed_sans && !settings.require_client)
-    throw Error("client_allowed_sans needs client_auth_type: RequireAndVerifyClientCert");
+  if (settings.allowed_sans && !(settings.require_client && settings.verify_client)) {
+    throw Error(
+        "client_allowed_sans needs client_auth_type: RequireAndVerifyClientCert, since anyone can put a name "
+        "in a certificate that is not verified");
+  }
 }
 
 void read_protocol(const YAML::Node& tls, TlsSettings& settings) {

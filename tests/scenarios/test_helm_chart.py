@@ -3,21 +3,23 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 import yaml
 
 from harness.grafana import load_dashboards
 from harness.kubernetes import ApiServer, helm_program
-from harness.paths import ROOT
-from harness.product import leasewatch
+from harness.paths import LEASEWATCH, ROOT
+from harness.product import Child, leasewatch
 from harness.prometheus import RULES
-from harness.tools import check_call
+from harness.tools import check_call, eventually
 
 CHART = ROOT / "deploy" / "helm" / "leasewatch"
 EVERYTHING = {
     "image": {"repository": "registry.example/tools/leasewatch", "tag": "1"},
     "imagePullSecrets": [{"name": "pull"}],
+    "exposeReports": True,
     "extraArgs": ["--abandoned-after=60s"],
     "webConfig": {"files": {"web.yml": "tls_server_config: {cert_file: tls.crt, key_file: tls.key}\n"}},
     "podMonitor": {"labels": {"release": "main"}, "tlsConfig": {"serverName": "leasewatch"}},
@@ -57,6 +59,36 @@ def test_chart_passes_lint_and_gives_flags_that_the_agent_has(values):
     assert {flag.split("=")[0] for flag in flags} <= set(re.findall(r"--[\w.-]+", leasewatch(command, "--help").stdout))
 
 
+# In a network of its own, where 10.9.0.1 stands for the pod's address. Prints the status of each request.
+VISITS = """
+import http.client, sys
+for source, address in (("10.9.0.2", "10.9.0.1"), ("127.0.0.6", "10.9.0.1"), ("127.0.0.1",) * 2, ("::1",) * 2):
+    for path in sys.argv[1:]:
+        connection = http.client.HTTPConnection(address, 19470, source_address=(source, 0))
+        connection.request("GET", path)
+        print(connection.getresponse().status, end=" ")
+    print()
+"""
+
+
+@pytest.mark.parametrize("exposed", [False, True])
+def test_pod_network_gets_only_metrics_and_health_unless_reports_are_exposed(cleanup, tmp_path, exposed):
+    arguments = pod_of(render({"exposeReports": True} if exposed else {}))["containers"][0]["args"]
+    arguments = [word.replace("/var/lib/leasewatch", str(tmp_path)) for word in arguments]
+    network = 'ip link set lo up && ip address add 10.9.0.1 dev lo && ip address add 10.9.0.2 dev lo && exec "$@"'
+    pod = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "sh", "-c", network, "sh"]
+    agent = cleanup.enter_context(Child([*pod, LEASEWATCH, *arguments]))
+    eventually(lambda: "listening on" in agent.log(), describe=agent.log)
+
+    private = ["/", "/report.json", "/incidents.json", "/incidents/incident-1", "/metrics/../report.json"]
+    inside = ["nsenter", "--target", agent.pid, "--user", "--net", "--preserve-credentials", sys.executable]
+    statuses = check_call([*inside, "-c", VISITS, "/metrics", "/-/healthy", *private]).splitlines()
+    served, refused = "200 200 200 200 200 404 404 ", "200 200 403 403 403 403 403 "
+    other_pod, through_a_mesh, *forwarded = statuses
+    assert other_pod == through_a_mesh == (served if exposed else refused)
+    assert forwarded == [served, served]
+
+
 def test_packaged_chart_carries_the_shipped_rules_and_dashboards(tmp_path):
     check_call([helm_program(), "package", CHART, "--destination", tmp_path])
     version = leasewatch("--version").stdout.split()[-1]
@@ -93,6 +125,7 @@ def test_existing_secret_is_mounted_and_makes_the_links_https():
     [
         ({"podMonitors": {}}, "podMonitors"),
         ({"links": {"runbook": "wiki"}}, "links/runbook"),
+        ({"links": {"agent": "https://proxy.example/{instance}"}}, "needs exposeReports"),
         ({"prometheusRule": {"disabled": ["Risky"]}}, "no alert is named Risky"),
         ({"webConfig": {"files": {"web.yaml": "{}"}}}, "needs a web.yml"),
         ({"webConfig": {"files": {"web.yml": "{}"}, "existingSecret": "mine"}}, "not both"),

@@ -192,10 +192,21 @@ def test_prometheus_scrapes_with_a_client_certificate(serve, pki, cleanup):
         (tls("cert_file: server.crt, key_file: locked.key"), "holds no unencrypted PEM key"),
         (tls("cert_file: server.crt, key_file: '-----BEGIN secret'"), "key_file takes the name of a file"),
         (tls("cert_file: server.crt, key_file: ca.key"), "is not the key of"),
+        (tls(IDENTITY, "client_ca_file: ca.crt, client_auth_type: RequireAnyClientCert"), "does nothing without"),
         (tls(IDENTITY, "client_ca_file: ca.crt"), "does nothing without client_auth_type"),
         (tls(IDENTITY, "client_auth_type: RequireAndVerifyClientCert"), "needs client_ca_file"),
         (tls(IDENTITY, "client_auth_type: always"), 'client_auth_type: "always" is not'),
         (tls(IDENTITY, "client_allowed_sans: [a]"), "client_allowed_sans needs"),
+        *(
+            (tls(IDENTITY, f"client_auth_type: {mode}", "client_allowed_sans: [a]"), "client_allowed_sans needs")
+            for mode in ("RequestClientCert", "RequireAnyClientCert", "RequireClientCert")
+        ),
+        (
+            tls(
+                IDENTITY, "client_auth_type: VerifyClientCertIfGiven, client_ca_file: ca.crt, client_allowed_sans: [a]"
+            ),
+            "client_allowed_sans needs",
+        ),
         (tls(IDENTITY, VERIFY, "client_allowed_sans: a"), "client_allowed_sans must be a list"),
         (tls(IDENTITY, "min_version: TLS10"), '"TLS10" is not TLS12 or TLS13'),
         (tls(IDENTITY, "min_version: TLS13, max_version: TLS12"), "above max_version"),

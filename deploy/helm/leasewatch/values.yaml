@@ -7,6 +7,9 @@ image:
 imagePullSecrets: []
 
 port: 19470
+# By default other pods get only /metrics and /-/healthy, and the page and reports take `kubectl port-forward`.
+# With true, whoever reaches the port can read stacks and saved incidents, unless webConfig requires a client certificate.
+exposeReports: false
 # More flags for `leasewatch agent`, such as ["--abandoned-after=60s"].
 extraArgs: []
 
@@ -40,9 +43,9 @@ dashboards:
 
 # Where alerts and dashboards link to. By default, to the agent's own address. {instance} stands for that address.
 links:
-  # The base of an agent's pages, such as https://proxy.example/{instance}
+  # The base of an agent's pages, such as https://proxy.example/{instance}. A proxy needs exposeReports.
   agent: ""
-  # A copy of docs/findings.md that keeps its anchors. The agent's /runbook if empty.
+  # A copy of docs/findings.md that keeps its anchors. The agent's /runbook if empty, which also needs exposeReports.
   runbook: ""
 
 resources:

@@ -1,4 +1,7 @@
 {{- $webSecret := include "leasewatch.webSecret" . -}}
+{{- if and (contains "{instance}" .Values.links.agent) (not .Values.exposeReports) -}}
+{{- fail "links.agent leads to the agents' pages over the pod network, so it needs exposeReports: true" -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -39,6 +42,9 @@ spec:
             - agent
             - --web.listen-address=:{{ .Values.port }}
             - --state-dir=/var/lib/leasewatch
+            {{- if not .Values.exposeReports }}
+            - --web.remote-metrics-only
+            {{- end }}
             {{- if $webSecret }}
             - --web.config.file=/etc/leasewatch/web.yml
             {{- end }}
