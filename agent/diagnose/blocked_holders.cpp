@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/contention.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
@@ -47,7 +46,7 @@ void explain_stall(Finding& finding, const Holders& holders, uint64_t connect_ti
   finding.advice = fmt::format(
       "It recovers when the upstream accepts connections again. Neither a restart nor a bigger pool helps.\nFix: check "
       "the upstream's listen backlog, DNS, proxy and firewall, and keep {} short.",
-      advice_for(finding.client).timeouts[Timeout::connect]);
+      say(finding, Word::connect_timeout));
 }
 
 void explain_hung(Finding& finding, const Holders& holders) {
@@ -60,7 +59,7 @@ void explain_hung(Finding& finding, const Holders& holders) {
   finding.advice = fmt::format(
       "It will not recover unless the upstream answers or closes. A restart clears it; a bigger pool only delays "
       "it.\nFix: set {}.",
-      advice_for(finding.client).timeouts[Timeout::read]);
+      say(finding, Word::read_timeout));
 }
 
 void explain_long(Finding& finding, const Holders& holders) {
@@ -75,7 +74,7 @@ void explain_long(Finding& finding, const Holders& holders) {
 // Holders that give up at their connect timeout never grow old enough for a verdict of their own.
 Holders timing_out(const JudgedRoute& judged, const Counts& recent) {
   Holders holders;
-  if (recent[Count::connect_timeout] == 0) return holders;
+  if (recent[Outcome::connect_timeout] == 0) return holders;
   for (const Holder& holder : judged.holders) {
     if (is_connecting(*holder.lease) && holder.verdict != Kind::leaked) holders.push_back(&holder);
   }
@@ -115,7 +114,7 @@ void find_blocked_holders(const Case& at_hand, const Contention& contention, std
                         connecting.size() * 2 >= judged->holders.size();
     if (stalls) {
       explain_stall(add(Kind::connect_stall, connecting, "stuck connecting"), connecting,
-                    recent[Count::connect_timeout]);
+                    recent[Outcome::connect_timeout]);
       finish(connecting);
     }
     if (!contention.is_large_share(static_cast<double>(blocked))) continue;
@@ -127,7 +126,7 @@ void find_blocked_holders(const Case& at_hand, const Contention& contention, std
     }
     for (const Holders& holders :
          stalls ? std::vector<Holders>{} : at_hand.by_site({&judged, 1}, Kind::connect_stall)) {
-      explain_stall(add(Kind::connect_stall, holders, "stuck connecting"), holders, recent[Count::connect_timeout]);
+      explain_stall(add(Kind::connect_stall, holders, "stuck connecting"), holders, recent[Outcome::connect_timeout]);
       finish(holders);
     }
     for (const Holders& holders : at_hand.by_site({&judged, 1}, Kind::hung_read)) {

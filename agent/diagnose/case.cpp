@@ -149,7 +149,7 @@ Finding Case::finding(Kind kind, const JudgedRoute& where, const Stack& stack, u
           .route = where.route->name,
           .site = site_location(stack),
           .stack = stack,
-          .certainty = Certainty::observed};
+          .grounds = {.description = where.pool->description, .made_at = where.pool->made_at}};
 }
 
 Finding Case::finding(Kind kind, const JudgedRoute& where, const Holders& holders) const {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
@@ -94,7 +93,7 @@ void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent,
   Tally words;
   for (const Reason& reason : kReasons) {
     if (recent[reason.outcome] == 0) continue;
-    reasons[std::string(outcome_name(reason.outcome))] = words[std::string(reason.words)] =
+    reasons[std::string(kOutcomeNames[reason.outcome])] = words[std::string(reason.words)] =
         static_cast<int64_t>(recent[reason.outcome]);
   }
   Tally statuses;
@@ -103,7 +102,7 @@ void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent,
       statuses[std::to_string(status)] += static_cast<int64_t>(count);
   }
   finding.grounds.discard_reason = main.outcome;
-  finding.evidence["reason"] = std::string(outcome_name(main.outcome));
+  finding.evidence["reason"] = std::string(kOutcomeNames[main.outcome]);
   finding.evidence["reasons"] = reasons;
   finding.evidence["statuses"] = statuses;
   finding.evidence["recent_leases"] = static_cast<int64_t>(leases);
@@ -115,7 +114,7 @@ void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent,
   finding.summary += note_missing_site(finding);
   finding.advice = fmt::format(
       "No slot is lost, but every call pays for a connect. Neither a restart nor a bigger pool helps.\nFix: {}.",
-      main.fix.empty() ? advice_for(finding.client).keep_connection : main.fix);
+      main.fix.empty() ? say(finding, Word::keep_connection) : main.fix);
 }
 
 std::string note_idle_limit(Finding& finding, const Route& route) {
@@ -136,11 +135,11 @@ std::string note_idle_limit(Finding& finding, const Route& route) {
 }
 
 void find_stale(const Case& at_hand, const Routes& routes, const Counts& recent, std::vector<Finding>& findings) {
-  const uint64_t stale = recent[Count::stale];
+  const uint64_t stale = recent[Outcome::stale];
   // When new connections fail as often, the upstream is failing and idleness has no part in it.
-  if (stale < kFailuresForStale || recent[Count::io_error] + recent[Count::connect_failed] >= stale) return;
+  if (stale < kFailuresForStale || recent[Outcome::io_error] + recent[Outcome::connect_failed] >= stale) return;
   const JudgedRoute& worst =
-      **std::ranges::max_element(routes, {}, [](const JudgedRoute* one) { return one->route->counts[Count::stale]; });
+      **std::ranges::max_element(routes, {}, [](const JudgedRoute* one) { return one->route->counts[Outcome::stale]; });
   const Stack stack = heaviest_site(routes, [](const SiteHistory& site) { return site.outcomes[Outcome::stale]; });
   Finding& finding = findings.emplace_back(at_hand.finding(Kind::stale_connections, worst, stack, stale));
   finding.headline = fmt::format("{} reused connections failed", stale);
@@ -151,7 +150,7 @@ void find_stale(const Case& at_hand, const Routes& routes, const Counts& recent,
       "It comes back after every quiet spell. Neither a restart nor a bigger pool helps.\nFix: drop idle connections "
       "sooner "
       "than the peer does, with {}.",
-      advice_for(finding.client).outlive_peer);
+      say(finding, Word::outlive_peer));
 }
 
 }  // namespace
@@ -159,7 +158,7 @@ void find_stale(const Case& at_hand, const Routes& routes, const Counts& recent,
 void find_connection_waste(const Case& at_hand, std::vector<Finding>& findings) {
   for (const Routes& routes : at_hand.namesakes) {
     const auto all_reused = [](const JudgedRoute* one) {
-      return releases_in(one->route->counts) == one->route->counts[Count::reused];
+      return releases_in(one->route->counts) == one->route->counts[Outcome::reused];
     };
     if (std::ranges::all_of(routes, all_reused)) continue;
     find_churn(at_hand, routes, latest_releases(at_hand.process, routes), findings);

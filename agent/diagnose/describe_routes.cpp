@@ -164,8 +164,8 @@ class RouteBuilder {
     report_.waiting += route.waiters.size();
     report_.leases += counts[Count::grants];
     report_.wait_timeouts += counts[Count::wait_timeouts];
-    report_.reused += counts[Count::reused];
-    report_.discarded += releases_in(counts) - counts[Count::reused] - counts[Count::pool_closed];
+    report_.reused += counts[Outcome::reused];
+    report_.discarded += releases_in(counts) - counts[Outcome::reused] - counts[Outcome::pool_closed];
     report_.retries += counts[Count::retries];
     report_.leaked += counts[Count::leaked];
     report_.stacks_skipped += route.stacks_skipped;

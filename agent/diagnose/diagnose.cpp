@@ -17,7 +17,7 @@ void drop_side_effects(std::vector<Finding>& findings) {
   }
   std::erase_if(findings, [&](const Finding& finding) {
     return finding.kind == Kind::connection_churn && slow_routes.contains({finding.pool, finding.route}) &&
-           finding.evidence.at("reason") == Fact(std::string(outcome_name(Outcome::io_error)));
+           finding.evidence.at("reason") == Fact(std::string(kOutcomeNames[Outcome::io_error]));
   });
 }
 

@@ -12,6 +12,12 @@ namespace leasewatch {
 using RouteNames = std::tuple<std::string_view, std::string_view, std::string_view>;
 inline RouteNames names_of(const Pool& pool, const Route& route) { return {route.name, pool.name, pool.client}; }
 
+// The pool's own word, as it is where the finding's lease was taken or its pool was made.
+inline std::string_view say(const Finding& finding, Word word) {
+  return finding.grounds.description->say(word, finding.stack, finding.grounds.made_at);
+}
+inline constexpr PerEnum<Timeout, Word> kTimeoutWords{{Word::lease_timeout, Word::connect_timeout, Word::read_timeout}};
+
 std::optional<Location> site_location(const Stack& stack);
 
 // Orders sites by where they are, so that two stacks through one line are one site. No site comes first.
@@ -38,13 +44,6 @@ std::string_view phase_name(const Lease& lease);
 // "5 s", "unlimited", "1 s to unlimited"; empty if unknown.
 std::string describe_timeout(TimeoutRange range);
 void widen(TimeoutRange& range, TimeoutRange other);
-
-template <class CountArray>
-uint64_t releases_in(const CountArray& counts) {
-  uint64_t total = 0;
-  for (size_t outcome = kFirstOutcome; outcome < counts.size(); ++outcome) total += counts[outcome];
-  return total;
-}
 
 // The route's counts over the last so many seconds that its process ran.
 Counts recent_counts(const Process& process, const Route& route, uint32_t seconds);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
@@ -152,7 +151,6 @@ Routes victims_of(const Case& at_hand, const JudgedRoute& judged) {
 Finding explain(const Case& at_hand, Kind kind, const Routes& routes, const Holders& holders) {
   const JudgedRoute& judged = route_holding(routes, holders.back());
   Finding finding = at_hand.finding(kind, judged, holders);
-  const ClientAdvice& advice = advice_for(finding.client);
   const bool leaked = kind == Kind::leaked;
   const bool one = holders.size() == 1;
   const uint64_t limit = routes.size() == 1 ? limit_of(*judged.pool, *judged.route) : 0;
@@ -174,8 +172,8 @@ Finding explain(const Case& at_hand, Kind kind, const Routes& routes, const Hold
   finding.advice =
       leaked ? "It will not recover. A restart clears it; a bigger pool only delays it."
              : "It recovers only if the caller comes back. A restart clears it; a bigger pool only delays it.";
-  if (!advice.evictor.empty()) finding.advice += fmt::format(" {}", advice.evictor);
-  finding.advice += fmt::format("\nFix: {}.", advice.return_lease);
+  if (!say(finding, Word::evictor).empty()) finding.advice += fmt::format(" {}", say(finding, Word::evictor));
+  finding.advice += fmt::format("\nFix: {}.", say(finding, Word::return_lease));
   return finding;
 }
 

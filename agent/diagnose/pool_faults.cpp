@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/text.h"
 
@@ -60,10 +59,9 @@ void find_pool_per_request(const Case& at_hand, std::vector<Finding>& findings) 
 }
 
 bool closed_by_error(const Pool& pool) {
-  const std::string_view closer = advice_for(pool.client).closes_on_error;
   for (const Frame* frame = pool.closed_at.get(); frame != nullptr && frame != site_of(pool.closed_at);
        frame = frame->caller.get()) {
-    if (!closer.empty() && frame->location.function.ends_with(closer)) return true;
+    if (pool.description->covers(Word::closes_on_error, frame->location)) return true;
   }
   return false;
 }
@@ -97,11 +95,11 @@ void find_library_loss(const Case& at_hand, const JudgedRoute* const& judged, st
       "service; the line is where the pool was made.",
       counted(lost, "slot"), finding.client);
   finding.advice = fmt::format("It will not recover. A restart clears it; a bigger pool only delays it.\nFix: {}.",
-                               advice_for(finding.client).library_fix);
+                               say(finding, Word::library_fix));
 }
 
 void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Finding>& findings) {
-  const ClientAdvice& advice = advice_for(routes.front()->pool->client);
+  const Pool& pool = *routes.front()->pool;
   const auto first = [&](auto test) {
     const auto found = std::ranges::find_if(routes, [&](const JudgedRoute* one) {
       return (one->pool->open || at_hand.process.exited) && test(*one->route);
@@ -116,7 +114,7 @@ void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Fi
     if (first(is_unlimited) == nullptr) continue;
     settings.push_back(std::string(kTimeoutNames[timeout]) + "_timeout");
     unlimited.emplace_back(kTimeoutNames[timeout]);
-    fixes.emplace_back(advice.timeouts[timeout]);
+    fixes.emplace_back(pool.description->say(kTimeoutWords[timeout], pool.made_at));
   }
   const JudgedRoute* on_defaults =
       first([](const Route& route) { return route.default_limit && route.counts[Count::queued] != 0; });
@@ -126,7 +124,7 @@ void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Fi
     const bool by_total = on_defaults->pool->limit != 0 && counts[Count::queued_on_total] * 2 > counts[Count::queued];
     default_limit = by_total ? on_defaults->pool->limit : on_defaults->route->limit;
     settings.emplace_back("default_limits");
-    fixes.emplace_back(by_total ? advice.pool_limit : advice.route_limit);
+    fixes.emplace_back(pool.description->say(by_total ? Word::pool_limit : Word::route_limit, pool.made_at));
   }
   if (settings.empty()) return;
 

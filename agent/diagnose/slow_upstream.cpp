@@ -6,7 +6,6 @@
 #include <ranges>
 #include <set>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/contention.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
@@ -85,7 +84,7 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
     Finding& finding = findings.emplace_back(at_hand.finding(Kind::slow_upstream, *judged, awaiting));
     const auto now_ms = static_cast<Millis>(latest[Count::response_ms] / latest[Count::responses]);
     const Millis norm_ms = (Millis{route.norm_us} + 999) / 1000;
-    const bool timing_out = latest[Count::io_error] * 2 > latest[Count::responses];
+    const bool timing_out = latest[Outcome::io_error] * 2 > latest[Count::responses];
     finding.evidence["response_ms"] = now_ms;
     finding.evidence["norm_ms"] = norm_ms;
     finding.headline =
@@ -98,9 +97,7 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
         "It ends when the upstream recovers. A restart will not help, and a bigger pool puts more load on the "
         "upstream.\n"
         "Fix: look at the upstream.{}",
-        timing_out ? ""
-                   : fmt::format(" To fail faster meanwhile, shorten {}.",
-                                 advice_for(finding.client).timeouts[Timeout::read]));
+        timing_out ? "" : fmt::format(" To fail faster meanwhile, shorten {}.", say(finding, Word::read_timeout)));
   }
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "agent/diagnose/advice.h"
 #include "agent/diagnose/contention.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
@@ -126,8 +125,8 @@ uint64_t slots_in_doubt(const Contention& contention, const Episode& episode, Mi
 
 bool is_only_too_small(const Case& at_hand, const Contention& contention, const Episode& episode, size_t overdue) {
   const Counts& counts = episode.counts;
-  const uint64_t failures = counts[Count::connect_failed] + counts[Count::connect_timeout] + counts[Count::io_error] +
-                            counts[Count::pool_closed];
+  const uint64_t failures = counts[Outcome::connect_failed] + counts[Outcome::connect_timeout] +
+                            counts[Outcome::io_error] + counts[Outcome::pool_closed];
   const uint64_t returns = releases_in(counts) - failures;
   if (episode.paused || !callers_starved(counts) || returns < contention.limit || failures * 4 > returns) return false;
   if (episode.slow_seconds * 5 > episode.seconds) return false;
@@ -148,7 +147,6 @@ Stack site_of_demand(const JudgedRoute* const& judged) {
 }
 
 void explain(Finding& finding, const Contention& contention, const Pool& pool, const Counts& counts, uint32_t peak) {
-  const ClientAdvice& advice = advice_for(finding.client);
   const auto hold_ms = static_cast<Millis>(counts[Count::hold_ms] / std::max<uint64_t>(releases_in(counts), 1));
   finding.evidence["binding_limit"] = std::string(contention.total ? "pool" : "route");
   finding.evidence["limit"] = int64_t{contention.limit};
@@ -162,7 +160,8 @@ void explain(Finding& finding, const Contention& contention, const Pool& pool, c
       fmt::format("Leases come back at their usual pace, after {} on average, yet {} queued and {} timed out. ",
                   hold_ms == 0 ? "under 1 ms" : format_duration(hold_ms), counted(counts[Count::queued], "caller"),
                   counts[Count::wait_timeouts] == 0 ? "none" : std::to_string(counts[Count::wait_timeouts]));
-  std::string fix = fmt::format("raise {} to {}", contention.total ? advice.pool_limit : advice.route_limit, peak);
+  std::string fix = fmt::format(
+      "raise {} to {}", contention.total ? say(finding, Word::pool_limit) : say(finding, Word::route_limit), peak);
   if (contention.total) {
     finding.summary += fmt::format("The pool's total of {} binds.", contention.limit);
   } else if (pool.limit > contention.limit) {
@@ -176,7 +175,8 @@ void explain(Finding& finding, const Contention& contention, const Pool& pool, c
       uint64_t{peak} + (pool.routes.size() > 1 ? pool.limit - std::min(pool.limit, contention.limit) : 0);
   if (!contention.total && pool.limit != 0 && pool.limit < total_needed) {
     finding.evidence["suggested_pool_limit"] = static_cast<int64_t>(total_needed);
-    if (advice.pool_limit != advice.route_limit) fix += fmt::format(", and {} to {}", advice.pool_limit, total_needed);
+    if (say(finding, Word::pool_limit) != say(finding, Word::route_limit))
+      fix += fmt::format(", and {} to {}", say(finding, Word::pool_limit), total_needed);
   }
   finding.advice = fmt::format(
       "It recovers when demand falls. A restart does not help; a bigger pool does, if the upstream can take it.\nFix: "

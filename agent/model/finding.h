@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "agent/model/kind.h"
-#include "agent/snapshot/stack.h"
+#include "agent/snapshot/description.h"
 
 namespace leasewatch {
 
@@ -29,6 +29,8 @@ struct Grounds {
   uint64_t limit = 0;            // of the slots that they compete for
   std::optional<Millis> empty_in_ms;
   std::optional<Outcome> discard_reason;
+  std::shared_ptr<const Description> description = Description::general();
+  Stack made_at;            // of its pool
   bool size_helps = false;  // a bigger pool would cure it
 };
 

@@ -22,16 +22,13 @@ std::optional<Enum> named(const Names<Enum>& names, std::string_view name) {
 
 inline constexpr Names<Doing> kDoingNames{
     {"running", "own_connection", "other_pool", "network", "lock", "sleep", "closing", "gone"}};
-inline constexpr std::array<std::string_view, static_cast<size_t>(Count::size) - kFirstOutcome> kOutcomeNames{
-    "reused", "closed_unread",  "aborted",         "server_close", "io_error",
-    "stale",  "connect_failed", "connect_timeout", "pool_closed",  "discarded"};
+inline constexpr Names<Outcome> kOutcomeNames{{"reused", "closed_unread", "aborted", "server_close", "io_error",
+                                               "stale", "connect_failed", "connect_timeout", "pool_closed", "discarded",
+                                               "overflow", "collected", "expired", "reclaimed"}};
 inline constexpr Names<Timeout> kTimeoutNames{{"lease", "connect", "read"}};
 inline constexpr Names<ConnectResult> kConnectResultNames{{"ok", "refused", "timeout", "canceled", "error"}};
 inline constexpr Names<ClosedBy> kClosedByNames{{"client", "peer", "reset", "timeout"}};
-inline constexpr Names<Dropped> kDroppedNames{{"leases", "routes", "pools", "stacks", "sites", "hook_faults"}};
-
-constexpr std::string_view outcome_name(Outcome outcome) {
-  return kOutcomeNames[static_cast<size_t>(outcome) - kFirstOutcome];
-}
+inline constexpr Names<Dropped> kDroppedNames{
+    {"leases", "routes", "pools", "stacks", "sites", "hook_faults", "collections", "descriptions"}};
 
 }  // namespace leasewatch

@@ -5,13 +5,31 @@
 #include <map>
 #include <optional>
 
+#include "agent/snapshot/description.h"
 #include "agent/snapshot/kernel_facts.h"
-#include "agent/snapshot/stack.h"
 
 namespace leasewatch {
 
-using Counts = PerEnum<Count, uint64_t>;
+using Counts = Counters<uint64_t>;
 using Histogram = std::array<uint64_t, kBuckets>;
+
+// What a look at a holder found, as the shim saw it.
+struct Busy {
+  Stack stack;
+  Doing doing = Doing::running;
+  uint32_t waits_on = 0;  // the id of a route of the same process
+  bool socket_seen = false;
+  bool unread = false;
+  bool moved = false;
+  bool threadless = false;
+};
+
+struct Look {
+  uint32_t interval = 0;
+  bool contended = false;  // taken because callers queued, and not because the lease was old
+  Stack taken_at;
+  Busy busy;
+};
 
 // A holder or a waiter.
 struct Lease {
@@ -39,6 +57,10 @@ struct Lease {
   PerEnum<Timeout, uint32_t> timeouts{};
   uint64_t cookie = 0;
   std::optional<SocketFacts> socket;
+  std::optional<Busy> busy;  // at the last look
+  Millis looked_at_ms = 0;   // held_ms at that time
+  uint16_t marks = 0;
+  std::optional<Outcome> taken_back;  // it is orphaned because its slot went back without its caller, this way
 
   bool in_callers_hands() const { return phase == Phase::granted || phase == Phase::responded; }
 };
@@ -56,7 +78,7 @@ struct Interval {
   uint32_t peak_leased = 0;
   uint32_t peak_demand = 0;
   std::array<uint32_t, kAgeSteps.size()> holders_older_than{};
-  PerEnum<Count, uint32_t> counts{};
+  Counters<uint32_t> counts{};
 };
 
 // Samples of the leases that one stack took and gave back.
@@ -65,12 +87,21 @@ struct SiteHistory {
   uint32_t quick_responses = 0;
   uint32_t queued = 0;
   Millis longest_silence_ms = 0;
-  PerEnum<Count, uint32_t> outcomes{};
+  Counters<uint32_t> outcomes{};
 };
 
 struct TimeoutRange {
   uint32_t shortest = kTimeoutUnknown;
   uint32_t longest = kTimeoutUnknown;
+};
+
+// The connects of a pool that opens a connection before it grants it.
+struct Connects {
+  uint32_t under_way = 0;
+  std::string error;      // the class and code of the last failure
+  Millis stalled_ms = 0;  // these three are times on the process's clock
+  Millis failed_ms = 0;
+  Millis succeeded_ms = 0;
 };
 
 struct Route {
@@ -98,6 +129,10 @@ struct Route {
   std::vector<IdleSocket> idle_sockets;
   std::vector<uint64_t> new_cookies;  // sockets bound since the last read
   std::optional<SocketCounts> socket_counts;
+  uint32_t hold_norm_us = 0;  // 0: none yet
+  Connects connects;
+  PerEnum<Mark, uint32_t> returned_with{};
+  std::vector<Look> looks;  // oldest first
 };
 
 // Calls visit(facts, leased) for each socket of the route that the kernel knows to be open.
@@ -121,6 +156,7 @@ struct Pool {
   uint64_t instances = 1;  // pools that this record has stood for
   Millis last_made_ms = 0;
   std::vector<Route> routes;
+  std::shared_ptr<const Description> description = Description::general();
 };
 
 struct UnseenClient {
@@ -139,6 +175,10 @@ struct Process {
   std::vector<Pool> pools;
   std::vector<UnseenClient> unseen;
   std::map<std::string_view, uint64_t> dropped;
+  Millis wall_ms = 0;          // `now_ms`, since 1970
+  std::vector<Peer> peers;     // its outgoing sockets that no known pool owns
+  bool kernel_only = false;    // it has no table, and only its sockets are known
+  double throttled_share = 0;  // of the last few seconds, in which its cgroup had run out of CPU time
 };
 
 }  // namespace leasewatch

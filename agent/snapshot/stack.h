@@ -39,10 +39,4 @@ Stack push_frame(Stack caller, Location location, Owner owner);
 // The line to blame: the application's, or failing that the outermost library's. Null if there is none.
 const Frame* site_of(const Stack& stack);
 
-// `libraries` are name prefixes to skip besides the well-known ones.
-Owner owner_of(std::string_view function, const std::vector<std::string>& libraries);
-
-// A function's name as its author wrote it, without what an instrumentation agent added.
-std::string original_name(std::string function);
-
 }  // namespace leasewatch

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "agent/snapshot/native_sites.h"
-
 namespace leasewatch {
 namespace {
 
@@ -14,7 +12,7 @@ constexpr size_t kMostModules = 128;
 
 ModuleFiles Symbolizer::open_module(const ModuleName& name) const {
   const auto& [path, build_id] = name;
-  ModuleFiles files{.module = files_.open(path), .build_id = build_id, .wants_lines = !is_native_plumbing(path)};
+  ModuleFiles files{.module = files_.open(path), .build_id = build_id, .wants_lines = !without_lines_.contains(name)};
   if (files.wants_lines && build_id.size() > 2) {
     files.detached =
         files_.open(fmt::format("/usr/lib/debug/.build-id/{}/{}.debug", build_id.substr(0, 2), build_id.substr(2)));
@@ -22,7 +20,8 @@ ModuleFiles Symbolizer::open_module(const ModuleName& name) const {
   return files;
 }
 
-const std::vector<Location>* Symbolizer::locate(const std::string& path, const std::string& build_id, uint32_t offset) {
+const std::vector<Location>* Symbolizer::locate(const std::string& path, const std::string& build_id, uint32_t offset,
+                                                bool wants_lines) {
   static const std::vector<Location> kUnknown;
   const ModuleName name{path, build_id};
   if (known_.size() == kMostModules && !known_.contains(name)) return &kUnknown;
@@ -32,6 +31,7 @@ const std::vector<Location>* Symbolizer::locate(const std::string& path, const s
     return nullptr;
   if (addresses_ == ModuleNames::kMostAddresses || gave_up_) return &kUnknown;
   ++addresses_;
+  if (!wants_lines) without_lines_.insert(name);
   wanted_[name].insert(offset);
   return nullptr;
 }

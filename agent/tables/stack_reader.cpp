@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "agent/snapshot/native_sites.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
@@ -16,9 +15,10 @@ constexpr size_t kMostBytesKept = size_t{96} << 20;
 
 }  // namespace
 
-StackReader::StackReader(const table::Table& table, std::vector<std::string> libraries,
+StackReader::StackReader(const table::Table& table, const std::vector<std::string>& libraries,
                          std::optional<ProcessFiles> files)
-    : table_(table), libraries_(std::move(libraries)) {
+    : table_(table) {
+  for (const std::string& prefix : libraries) owners_.add(kWords[Word::library].key, prefix);
   if (files) symbolizer_.emplace(std::move(*files));
 }
 
@@ -34,13 +34,23 @@ std::string StackReader::raw_text(table::TextId id) const {
   return bytes;
 }
 
-void StackReader::refresh_libraries() {
-  const uint32_t count = std::min(table_.header.libraries.acquire(), table::kMaxLibraries);
-  for (; libraries_read_ < count; ++libraries_read_) {
-    if (std::string prefix = text(table_.libraries[libraries_read_].get()); !prefix.empty()) {
-      libraries_.push_back(std::move(prefix));
-    }
+void StackReader::refresh_descriptions() {
+  for (const uint32_t count = std::min(table_.header.facts.acquire(), table::kMaxFacts); facts_read_ < count;
+       ++facts_read_) {
+    const table::Fact& fact = table_.facts[facts_read_];
+    const std::string key = text(fact.key.get());
+    const std::string value = text(fact.value.get());
+    // A frame that was read as the application's may be a library's after all.
+    if (owners_.add(key, value)) stacks_.clear(), bytes_kept_ = 0;
+    std::shared_ptr<Description>& description = descriptions_[fact.adapter.get() % table::kMaxAdapters];
+    if (!description) description = std::make_shared<Description>(descriptions_[0]);
+    description->add(key, value);
   }
+}
+
+std::shared_ptr<const Description> StackReader::description(table::AdapterId adapter) const {
+  const auto found = descriptions_.find(adapter);
+  return found != descriptions_.end() ? found->second : descriptions_.at(0);
 }
 
 // Null while they are yet to be looked up. `module` is a path, a line feed and a build ID.
@@ -48,7 +58,8 @@ const std::vector<Location>* StackReader::names_of(const std::string& module, ui
   static const std::vector<Location> kNone;
   const size_t split = module.rfind('\n');
   if (!symbolizer_ || split == std::string::npos) return &kNone;
-  return symbolizer_->locate(module.substr(0, split), module.substr(split + 1), offset);
+  const std::string path = module.substr(0, split);
+  return symbolizer_->locate(path, module.substr(split + 1), offset, !owners_.is_plumbing(path));
 }
 
 Stack StackReader::read_native_frame(const std::string& module, uint32_t offset, Stack caller) {
@@ -64,7 +75,7 @@ Stack StackReader::read_native_frame(const std::string& module, uint32_t offset,
   }
   for (Location& location : locations) {
     bytes_kept_ += sizeof(Frame) + location.function.size() + location.file.size();
-    const Owner owner = native_owner_of(path, location.function, libraries_);
+    const Owner owner = owners_.of_native(path, location);
     const bool room = !caller || caller->depth < table::kMaxStackDepth;
     if (room) caller = push_frame(std::move(caller), std::move(location), owner);
   }
@@ -72,11 +83,11 @@ Stack StackReader::read_native_frame(const std::string& module, uint32_t offset,
 }
 
 Stack StackReader::read_frame(const table::Frame& frame, Stack caller) {
-  if (frame.function.get() == 0)
+  if (frame.runtime.get() == Runtime::native)
     return read_native_frame(raw_text(frame.file.get()), frame.line.get(), std::move(caller));
   Location location{original_name(text(frame.function.get())), text(frame.file.get()), frame.line.get()};
   bytes_kept_ += sizeof(Frame) + location.function.size() + location.file.size();
-  const Owner owner = owner_of(location.function, libraries_);
+  const Owner owner = owners_.of_managed(location);
   return push_frame(std::move(caller), std::move(location), owner);
 }
 
@@ -98,7 +109,7 @@ Stack StackReader::stack(table::StackId id) {
   }
   const auto is_unnamed = [&](table::StackId at) {
     const table::Frame& frame = table_.frames[at];
-    return frame.function.get() == 0 && names_of(raw_text(frame.file.get()), frame.line.get()) == nullptr;
+    return frame.runtime.get() == Runtime::native && names_of(raw_text(frame.file.get()), frame.line.get()) == nullptr;
   };
   // Counted, so that all of them are asked for at once.
   if (std::ranges::count_if(unread, is_unnamed) != 0) return nullptr;

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "agent/snapshot/stack.h"
+#include "agent/snapshot/owners.h"
 #include "agent/symbols/symbolizer.h"
 #include "shim/table/layout.h"
 
@@ -13,14 +13,16 @@ class StackReader {
  public:
   // `libraries`: name prefixes of frames that are never a site, besides those that the table lists. With no
   // `files`, native frames stay modules and offsets.
-  StackReader(const table::Table& table, std::vector<std::string> libraries, std::optional<ProcessFiles> files = {});
+  StackReader(const table::Table& table, const std::vector<std::string>& libraries,
+              std::optional<ProcessFiles> files = {});
 
   // Printable, whatever the table holds.
   std::string text(table::TextId id) const;
   Stack stack(table::StackId id);
 
-  // Call it before each read. Picks up packages that the shim has added.
-  void refresh_libraries();
+  // Call it before each read. Picks up what adapters and runtimes have said since.
+  void refresh_descriptions();
+  std::shared_ptr<const Description> description(table::AdapterId adapter) const;
 
   // While this is true, stacks with new native frames have been read as null. Read again after await_names().
   bool lacks_names() const { return symbolizer_ && symbolizer_->is_behind(); }
@@ -33,8 +35,9 @@ class StackReader {
   Stack read_native_frame(const std::string& module, uint32_t offset, Stack caller);
 
   const table::Table& table_;
-  std::vector<std::string> libraries_;
-  uint32_t libraries_read_ = 0;
+  Owners owners_;
+  uint32_t facts_read_ = 0;
+  std::map<table::AdapterId, std::shared_ptr<Description>> descriptions_{{0, std::make_shared<Description>()}};
   std::unordered_map<table::StackId, Stack> stacks_;
   size_t bytes_kept_ = 0;
   std::optional<Symbolizer> symbolizer_;

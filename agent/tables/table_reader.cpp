@@ -10,8 +10,8 @@ namespace {
 
 using table::LeaseState;
 
-// A caller that found a free slot and is still waiting after this long has lost it to another.
-constexpr Millis kWaitingAfterMs = 250;
+// Older looks explain nothing that is still reported.
+constexpr uint32_t kLookSeconds = 60;
 // Keeps sums and products of forged values far from overflow.
 constexpr Millis kLatestMs = Millis{1} << 42;
 constexpr uint32_t kLargestCount = 1U << 30;
@@ -31,6 +31,13 @@ void copy_cells(const Cells& cells, Values& values) {
   std::ranges::transform(cells, values.begin(), [](const auto& cell) { return cell.get(); });
 }
 
+// A newer shim may know more outcomes.
+template <class T>
+void fold_unknown_outcomes(Counters<T>& counts) {
+  for (size_t slot = kFirstOutcome + kOutcomeNames.size(); slot < counts.size(); ++slot)
+    counts[Outcome::discarded] += std::exchange(counts[slot], 0);
+}
+
 Route* route_at(const std::vector<Route*>& routes, table::RouteId id) {
   return id < routes.size() ? routes[id] : nullptr;
 }
@@ -48,6 +55,7 @@ std::string pool_name(const Stack& made_at) {
 bool has_had_trouble(const Counts& counts) {
   const auto happened = [](uint64_t count) { return count != 0; };
   return counts[Count::queued] != 0 || counts[Count::wait_timeouts] != 0 || counts[Count::closed_pool_calls] != 0 ||
+         counts[Count::connect_errors] != 0 || counts[Count::unmatched_connects] != 0 ||
          std::any_of(counts.begin() + kFirstOutcome + 1, counts.end(), happened);
 }
 
@@ -63,6 +71,7 @@ std::vector<Interval> read_history(const table::History& ring, uint32_t written)
                       .peak_demand = bounded(source.peak_demand.get())};
     copy_cells(source.holders_older_than, interval.holders_older_than);
     copy_cells(source.counts, interval.counts);
+    fold_unknown_outcomes(interval.counts);
     if (interval.number == 0 || interval.number != source.number.acquire()) continue;
     // The oldest entry may have been reused for the newest second.
     if (!history.empty() && history.back().number >= interval.number) history.clear();
@@ -73,9 +82,9 @@ std::vector<Interval> read_history(const table::History& ring, uint32_t written)
 
 }  // namespace
 
-TableReader::TableReader(const table::Table& table, std::vector<std::string> libraries,
+TableReader::TableReader(const table::Table& table, const std::vector<std::string>& libraries,
                          std::optional<ProcessFiles> files)
-    : table_(table), stacks_(table, std::move(libraries), std::move(files)) {}
+    : table_(table), stacks_(table, libraries, std::move(files)) {}
 
 Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories histories) const {
   const table::Route& source = table_.routes[id];
@@ -92,13 +101,22 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories h
               .shortest_stale_idle_ms = source.shortest_stale_idle_ms.get(),
               .longest_good_idle_ms = source.longest_good_idle_ms.get()};
   route.leased += route.lost_by_library;
+  route.hold_norm_us = source.hold_norm_us.get();
+  route.connects = {.under_way = bounded(source.connects.under_way.get()),
+                    .error = stacks_.text(source.connects.error.get()),
+                    .stalled_ms = time_of(source.connects.stalled_ms),
+                    .failed_ms = time_of(source.connects.failed_ms),
+                    .succeeded_ms = time_of(source.connects.succeeded_ms)};
+  for (size_t mark = 0; mark < route.returned_with.size(); ++mark)
+    route.returned_with[mark] = source.returned_with[mark].get();
   copy_cells(source.counts, route.counts);
+  fold_unknown_outcomes(route.counts);
   copy_cells(source.waits, route.waits);
   copy_cells(source.holds, route.holds);
   const uint64_t quick_grants = source.quick_grants.get();
   const uint64_t quick_reuses = source.quick_reuses.get();
   for (uint64_t* total : {&route.counts[Count::grants], &route.waits.front()}) *total += quick_grants;
-  for (uint64_t* total : {&route.counts[Count::reused], &route.holds.front(), &route.stacks_skipped})
+  for (uint64_t* total : {&route.counts[Outcome::reused], &route.holds.front(), &route.stacks_skipped})
     *total += quick_reuses;
   // Under a total limit, any route may be why another starves.
   if (histories == Histories::all || troubled_pools_.contains(source.pool.get()) || has_had_trouble(route.counts)) {
@@ -127,10 +145,11 @@ TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process, His
                              .limit = bounded(source.limit.get()),
                              .open = source.state.get() == table::PoolState::open,
                              .instances = source.instances.get(),
-                             .last_made_ms = time_of(source.last_made_ms)});
+                             .last_made_ms = time_of(source.last_made_ms),
+                             .description = stacks_.description(source.adapter.get())});
   }
   // After a fault, a slot that has no lease may be one that the shim missed.
-  const bool faultless = table_.header.dropped[Dropped::hook_faults].get() == 0;
+  const bool faultless = table_.header.dropped(Dropped::hook_faults).get() == 0;
   for (table::RouteId id = 1; id < routes.size(); ++id) {
     const table::PoolId pool_id = table_.routes[id].pool.get();
     if (pool_id == 0 || pool_id >= pool_count) continue;
@@ -145,15 +164,42 @@ TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process, His
   return routes;
 }
 
+Busy TableReader::read_busy(const table::Busy& source) {
+  return {.stack = stacks_.stack(source.stack.get()),
+          .doing = valid_or_first(source.doing.get()),
+          .waits_on = source.waits_on.get(),
+          .socket_seen = source.socket_seen.get() != 0,
+          .unread = source.unread.get() != 0,
+          .moved = source.moved.get() != 0,
+          .threadless = source.threadless.get() != 0};
+}
+
+void TableReader::read_looks(const RouteIndex& routes, uint32_t interval) {
+  const uint64_t end = table_.header.looks.acquire();
+  for (uint64_t at = end - std::min(end, uint64_t{table::kRecentLooks}); at != end; ++at) {
+    const table::Look& source = table_.looks[at % table::kRecentLooks];
+    const uint32_t taken_in = bounded(source.interval.acquire());
+    Route* route = route_at(routes, source.route.get());
+    if (route == nullptr || taken_in == 0 || taken_in + kLookSeconds <= interval) continue;
+    Look look{taken_in, source.contended.get() != 0, stacks_.stack(source.taken_at.get()), read_busy(source.busy)};
+    if (source.interval.acquire() == taken_in) route->looks.push_back(std::move(look));
+  }
+}
+
 void TableReader::read_observation(const table::Observation& seen, Lease& lease) {
   lease.activity = valid_or_first(seen.activity.get());
   lease.consumed = valid_or_first(seen.consumed.get());
-  lease.held_ms = seen.held_ms.get();
-  lease.silent_ms = seen.silent_ms.get();
+  // A lease that was granted since the last tick still has the times of its wait.
+  if ((seen.phase.acquire() == Phase::waiting) == (lease.phase == Phase::waiting)) {
+    lease.held_ms = seen.held_ms.get();
+    lease.silent_ms = seen.silent_ms.get();
+  }
   lease.idle_ms = seen.idle_ms.get();
   lease.thread_waited_ms = seen.thread_waited_ms.get();
   lease.thread_waited_at = stacks_.stack(seen.thread_waited_at.get());
   lease.stack = stacks_.stack(seen.stack.get());
+  if (seen.looks.acquire() != 0) lease.busy = read_busy(seen.busy);
+  lease.looked_at_ms = seen.looked_at_ms.get();
   if (seen.thread_name.front().get() == '\0') return;
   std::array<char, std::tuple_size_v<decltype(seen.thread_name)> + 1> name{};
   copy_cells(seen.thread_name, name);
@@ -180,6 +226,8 @@ void TableReader::read_leases(const RouteIndex& routes, Millis now) {
                 .thread = source.thread.get(),
                 .cookie = source.cookie.get()};
     lease.age_ms = std::max(now - lease.since_ms, Millis{0});
+    lease.marks = source.marks.get();
+    if (state.has(LeaseState::kTakenBack)) lease.taken_back = valid_or_first(source.discard_reason.get());
     copy_cells(source.timeouts, lease.timeouts);
     if (source.seen.generation.acquire() == state.generation) read_observation(source.seen, lease);
     // If the lease has ended meanwhile, some of that may be its successor's.
@@ -201,7 +249,9 @@ void TableReader::read_sites(const RouteIndex& routes) {
     if (route == nullptr) continue;
     route->sites.push_back({stacks_.stack(source.stack.get()), source.quick_responses.get(), source.queued.get(),
                             source.longest_silence_ms.get()});
-    copy_cells(source.outcomes, route->sites.back().outcomes);
+    Counters<uint32_t>& outcomes = route->sites.back().outcomes;
+    for (size_t slot = 0; slot < kOutcomeSlots; ++slot) outcomes[kFirstOutcome + slot] = source.outcomes[slot].get();
+    fold_unknown_outcomes(outcomes);
   }
 }
 
@@ -229,13 +279,15 @@ void TableReader::read_sockets(const RouteIndex& routes) {
 
 Process TableReader::read(Histories histories) {
   const table::Header& header = table_.header;
-  stacks_.refresh_libraries();
+  stacks_.refresh_descriptions();
   Process process{.service = stacks_.text(header.service.get()),
                   .now_ms = time_of(header.now_ms),
                   .interval = bounded(header.interval.get())};
   const RouteIndex routes = read_pools_and_routes(process, histories);
   read_leases(routes, process.now_ms);
   read_sites(routes);
+  read_looks(routes, process.interval);
+  process.wall_ms = time_of(header.wall_ms);
   // New sockets are told once, so they are kept for the read that counts.
   if (!stacks_.lacks_names()) read_sockets(routes);
   for (uint32_t i = 0, used = in_use(header.unseen, table::kMaxUnseen); i < used; ++i) {
@@ -243,7 +295,7 @@ Process TableReader::read(Histories histories) {
         {stacks_.text(table_.unseen[i].client.get()), stacks_.text(table_.unseen[i].reason.get())});
   }
   for (size_t what = 0; what < kDroppedNames.size(); ++what) {
-    process.dropped[kDroppedNames[what]] = header.dropped[what].get();
+    process.dropped[kDroppedNames[what]] = header.dropped_by_kind[what].get();
   }
   process.dropped["socket_routes"] = sockets_missed_;
   uint64_t& skipped = process.dropped["stacks_over_budget"];

@@ -11,7 +11,7 @@ namespace leasewatch {
 // is read once, and the work is bounded by the table's fixed size.
 class TableReader {
  public:
-  explicit TableReader(const table::Table& table, std::vector<std::string> libraries = {},
+  explicit TableReader(const table::Table& table, const std::vector<std::string>& libraries = {},
                        std::optional<ProcessFiles> files = {});
 
   // A route that has never had trouble needs its history only for a timeline, and reading it is most of the work.
@@ -30,6 +30,8 @@ class TableReader {
   Route read_route(table::RouteId id, bool pool_complete, Histories histories) const;
   void read_leases(const RouteIndex& routes, Millis now);
   void read_observation(const table::Observation& seen, Lease& lease);
+  Busy read_busy(const table::Busy& source);
+  void read_looks(const RouteIndex& routes, uint32_t interval);
   void read_sites(const RouteIndex& routes);
   void read_sockets(const RouteIndex& routes);
 

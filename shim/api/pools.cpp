@@ -16,9 +16,12 @@ void copy_text(std::array<char, N>& target, const char* text) {
 }
 
 void enter_pool(Pool& pool, Session& session, table::StackId made_at) {
-  shim::Catalog& catalog = session.recorder.catalog;
-  catalog.add_library(pool.own_code.data());
-  pool.id = catalog.open_pool(pool.client.data(), made_at);
+  shim::Recorder& recorder = session.recorder;
+  recorder.descriptions.add_library(pool.own_code.data());
+  // Whatever the pool calls itself, nothing is known of its settings, so it gets the general words.
+  const table::AdapterId adapter =
+      recorder.descriptions.add_adapter(pool.asynchronous ? "knows=exchanges" : "knows=exchanges blocks_thread");
+  pool.id = recorder.catalog.open_pool(pool.client.data(), adapter, made_at);
   pool.session.publish(&session);
 }
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "shim/curl/description.h"
 #include "shim/curl/route_name.h"
 #include "shim/curl/url.h"
 
@@ -64,7 +65,8 @@ Route route_to(Easy& easy, Session& session, const native::Origin& origin, Value
 void open_pool(Pool& pool, const Library& library, Session& session, table::StackId made_at) {
   const std::lock_guard lock(session.entering);
   if (pool.session.get() == &session) return;
-  pool.id = session.recorder.catalog.open_pool(library.client.data(), made_at);
+  shim::Recorder& recorder = session.recorder;
+  pool.id = recorder.catalog.open_pool(library.client.data(), recorder.descriptions.add_adapter(kDescription), made_at);
   pool.session.publish(&session);
 }
 

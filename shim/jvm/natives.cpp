@@ -6,7 +6,10 @@
 #include <span>
 
 #include "leasewatch_pool_Recorder.h"
+#include "shim/jvm/frameworks.h"
+#include "shim/jvm/holder_natives.h"
 #include "shim/jvm/jni_util.h"
+#include "shim/jvm/test_runners.h"
 
 namespace leasewatch::jvm {
 namespace {
@@ -29,6 +32,15 @@ static_assert(same(leasewatch_pool_Recorder_IDLE, Activity::idle) &&
               same(leasewatch_pool_Recorder_ABORTED, Outcome::aborted) &&
               same(leasewatch_pool_Recorder_SERVER_CLOSE, Outcome::server_close) &&
               same(leasewatch_pool_Recorder_IO_ERROR, Outcome::io_error) &&
+              same(leasewatch_pool_Recorder_OVERFLOW, Outcome::overflow) &&
+              same(leasewatch_pool_Recorder_COLLECTED, Outcome::collected) &&
+              same(leasewatch_pool_Recorder_EXPIRED, Outcome::expired) &&
+              same(leasewatch_pool_Recorder_RECLAIMED, Outcome::reclaimed) &&
+              same(leasewatch_pool_Recorder_EXAMINED, bit_of(Mark::examined)) &&
+              same(leasewatch_pool_Recorder_COMPRESSED, bit_of(Mark::compressed)) &&
+              same(leasewatch_pool_Recorder_CHUNKED, bit_of(Mark::chunked)) &&
+              same(leasewatch_pool_Recorder_INTERRUPTED, bit_of(Mark::interrupted)) &&
+              same(leasewatch_pool_Recorder_CLOSE_FAILED, bit_of(Mark::close_failed)) &&
               same(leasewatch_pool_Recorder_MAX_LEASES, table::kMaxLeases) &&
               same(leasewatch_pool_Recorder_MAX_STACK_DEPTH, table::kMaxStackDepth));
 
@@ -91,6 +103,15 @@ jint java_version(JNIEnv* /*jni*/, jclass /*recorder*/) {
   return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
 }
 
+table::AdapterId describe_adapter(JNIEnv* jni, jclass /*recorder*/, jbyteArray text) {
+  jbyte* bytes = jni->GetByteArrayElements(text, nullptr);
+  if (bytes == nullptr) return 0;
+  const auto length = static_cast<size_t>(jni->GetArrayLength(text));
+  const table::AdapterId id = recorder->descriptions.add_adapter({reinterpret_cast<const char*>(bytes), length});
+  jni->ReleaseByteArrayElements(text, bytes, JNI_ABORT);
+  return id;
+}
+
 void check_handshake(JNIEnv* /*jni*/, jclass /*recorder*/, LeaseId lease, jint fd) {
   sockaddr_storage peer{};
   socklen_t length = sizeof peer;
@@ -106,11 +127,16 @@ auto catalog_natives() {
   return std::array{
       native("pushFrame", "(I[B[BI)I",
              [](Env jni, jclass, Id caller, jbyteArray function, jbyteArray file, Id line) {
-               return recorder->stacks.push(caller, Text(jni, function), Text(jni, file), line);
+               return recorder->stacks.push(caller, Runtime::jvm, Text(jni, function), Text(jni, file), line);
              }),
-      native("openPool", "([BIZ)I",
-             [](Env jni, jclass, jbyteArray client, Id made_at, jboolean seen_from_start) {
-               return recorder->catalog.open_pool(Text(jni, client), made_at, seen_from_start != JNI_FALSE);
+      native("describeAdapter", "([B)I", describe_adapter),
+      native("connectBegan", "(I)V", [](Env, jclass, Id route) { recorder->connects.begin(route); }),
+      native("connectSucceeded", "(I)V", [](Env, jclass, Id route) { recorder->connects.succeeded(route); }),
+      native("connectFailed", "(I[B)V",
+             [](Env jni, jclass, Id route, jbyteArray error) { recorder->connects.failed(route, Text(jni, error)); }),
+      native("openPool", "([BIIZ)I",
+             [](Env jni, jclass, jbyteArray client, Id adapter, Id made_at, jboolean seen_from_start) {
+               return recorder->catalog.open_pool(Text(jni, client), adapter, made_at, seen_from_start != JNI_FALSE);
              }),
       native("closePool", "(II)V", [](Env, jclass, Id pool, Id stack) { recorder->catalog.close_pool(pool, stack); }),
       native("forgetPool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.forget_pool(pool); }),
@@ -159,6 +185,13 @@ auto lease_natives() {
       native("countRetry", "(I)V", [](Env, jclass, Id route) { recorder->leases.count(route, Count::retries); }),
       native("countClosedPoolCall", "(I)V",
              [](Env, jclass, Id route) { recorder->leases.count(route, Count::closed_pool_calls); }),
+      native("countUnmatchedConnect", "(I)V",
+             [](Env, jclass, Id route) { recorder->leases.count(route, Count::unmatched_connects); }),
+      native("countIgnoredCollection", "()V", [](Env, jclass) { recorder->count_dropped(Dropped::collections); }),
+      native("mark", "(JI)V",
+             [](Env, jclass, LeaseId id, jint marks) { recorder->leases.mark(id, static_cast<uint16_t>(marks)); }),
+      native("takeBack", "(JI)V",
+             [](Env, jclass, LeaseId id, jint how) { recorder->leases.take_back(id, static_cast<Outcome>(how)); }),
       native("proveLeaked", "(J)V", [](Env, jclass, LeaseId id) { recorder->leases.prove_leaked(id); }),
       native(
           "orphan", "(JI)V",
@@ -201,12 +234,14 @@ auto ticker_natives() {
 bool register_natives(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& process_recorder) {
   recorder = &process_recorder;
   tool = jvmti;
+  for (const std::string_view text : {kFrames, kTestRunners, kAdvice}) recorder->descriptions.add_to_process(text);
   jclass type = jni->FindClass("leasewatch/pool/Recorder");
   const auto bind = [&](const auto& methods) {
     const jint status = jni->RegisterNatives(type, methods.data(), static_cast<jint>(methods.size()));
     return !threw(jni) && status == JNI_OK;
   };
-  return !threw(jni) && bind(catalog_natives()) && bind(lease_natives()) && bind(ticker_natives());
+  return !threw(jni) && bind(catalog_natives()) && bind(lease_natives()) && bind(ticker_natives()) &&
+         register_holder_natives(jni, jvmti, process_recorder);
 }
 
 }  // namespace leasewatch::jvm

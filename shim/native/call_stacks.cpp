@@ -107,7 +107,7 @@ table::StackId CallStacks::store(std::span<const uintptr_t> addresses) {
     if (module.path == nullptr || module.base == shim_base) continue;
     if (module.path != named) write_name(module, name);
     named = module.path;
-    stack = store_.push(stack, {}, name.data(), static_cast<uint32_t>(module.address - module.base));
+    stack = store_.push(stack, Runtime::native, {}, name.data(), static_cast<uint32_t>(module.address - module.base));
     if (stack == 0) break;
   }
   return stack;

@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "shim/native/description.h"
 #include "shim/recorder/process.h"
 #include "shim/recorder/table_file.h"
 
@@ -52,6 +53,7 @@ void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
     munmap(memory, sizeof(Session));
     return first;
   }
+  recorder->descriptions.add_to_process(kDescription);
   recorder->add_examiner([](shim::Recorder&, bool last) { current()->examine(last); });
   return current();
 }

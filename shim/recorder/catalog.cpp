@@ -6,14 +6,15 @@ namespace leasewatch::shim {
 
 using table::PoolState;
 
-Catalog::Catalog(table::Table& table, StackStore& stacks)
-    : table_(table), stacks_(stacks), other_(stacks.text("other")) {
+Catalog::Catalog(table::Table& table, StackStore& stacks, Descriptions& descriptions)
+    : table_(table), stacks_(stacks), descriptions_(descriptions), other_(stacks.text("other")) {
   table.header.pools.set(1);
   table.header.routes.set(1);
   table.header.sites.set(1);
 }
 
-table::PoolId Catalog::open_pool(std::string_view client, table::StackId made_at, bool seen_from_start) {
+table::PoolId Catalog::open_pool(std::string_view client, table::AdapterId adapter, table::StackId made_at,
+                                 bool seen_from_start) {
   const table::TextId client_id = stacks_.text(client);
   const std::lock_guard lock(mutex_);
   const uint32_t count = table_.header.pools.get();
@@ -26,13 +27,14 @@ table::PoolId Catalog::open_pool(std::string_view client, table::StackId made_at
     ++siblings;
   }
   if (id == table::kMaxPools) {
-    table_.header.dropped[Dropped::pools].add(1);
+    table_.header.dropped(Dropped::pools).add(1);
     return 0;
   }
 
   table::Pool& pool = table_.pools[id];
   if (id == count) pool.shared.set(siblings >= kPoolsPerStack);
   pool.client.set(client_id);
+  pool.adapter.set(adapter);
   pool.made_at.set(made_at);
   pool.closed_at.set(0);
   pool.incomplete.set(!seen_from_start);
@@ -84,7 +86,7 @@ table::RouteId Catalog::route(table::PoolId pool, std::string_view name, uint32_
     if (const table::RouteId known = find_route(pool, name_id, key); known != 0) return known;
     if (room) return add_route(pool, name_id, key);
   }
-  table_.header.dropped[Dropped::routes].add(1);
+  table_.header.dropped(Dropped::routes).add(1);
   const table::RouteId other = find_route(pool, other_, 0);
   return other != 0 ? other : add_route(pool, other_, 0);
 }
@@ -107,7 +109,7 @@ table::SiteId Catalog::site(table::RouteId route, table::StackId stack) {
   }
   const table::SiteId id = table_.header.sites.get();
   if (id == table::kMaxSites) {
-    table_.header.dropped[Dropped::sites].add(1);
+    table_.header.dropped(Dropped::sites).add(1);
     return 0;
   }
   table_.sites[id].route.set(route);
@@ -130,18 +132,6 @@ void Catalog::add_unseen(std::string_view client, std::string_view reason) {
   table_.unseen[count].client.set(client_id);
   table_.unseen[count].reason.set(reason_id);
   table_.header.unseen.publish(count + 1);
-}
-
-void Catalog::add_library(std::string_view prefix) {
-  const table::TextId id = stacks_.text(prefix);
-  const std::lock_guard lock(mutex_);
-  const uint32_t count = table_.header.libraries.get();
-  for (uint32_t i = 0; i < count; ++i) {
-    if (table_.libraries[i].get() == id) return;
-  }
-  if (id == 0 || count == table::kMaxLibraries) return;
-  table_.libraries[count].set(id);
-  table_.header.libraries.publish(count + 1);
 }
 
 }  // namespace leasewatch::shim

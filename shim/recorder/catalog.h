@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shim/recorder/stack_store.h"
+#include "shim/recorder/descriptions.h"
 
 namespace leasewatch::shim {
 
@@ -13,9 +13,10 @@ class Catalog {
   // The routes past this are kept for each pool's "other".
   static constexpr uint32_t kNamedRoutes = table::kMaxRoutes - table::kMaxPools / 4;
 
-  Catalog(table::Table& table, StackStore& stacks);
+  Catalog(table::Table& table, StackStore& stacks, Descriptions& descriptions);
 
-  table::PoolId open_pool(std::string_view client, table::StackId made_at, bool seen_from_start = true);
+  table::PoolId open_pool(std::string_view client, table::AdapterId adapter, table::StackId made_at,
+                          bool seen_from_start = true);
   void close_pool(table::PoolId pool, table::StackId closed_at);
   // The pool's object no longer exists. Orphan its leases first.
   void forget_pool(table::PoolId pool);
@@ -27,8 +28,7 @@ class Catalog {
   table::SiteId site(table::RouteId route, table::StackId stack);
 
   void add_unseen(std::string_view client, std::string_view reason);
-  // Frames whose function starts with `prefix` belong to a library, and are never a site.
-  void add_library(std::string_view prefix);
+  void add_library(std::string_view prefix) { descriptions_.add_library(prefix); }
 
  private:
   table::RouteId find_route(table::PoolId pool, table::TextId name, uint32_t key) const;
@@ -36,6 +36,7 @@ class Catalog {
 
   table::Table& table_;
   StackStore& stacks_;
+  Descriptions& descriptions_;
   const table::TextId other_;
   Mutex mutex_;
   Untouched<table::RouteId, table::kMaxPools> newest_route_;

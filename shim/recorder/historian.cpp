@@ -6,15 +6,14 @@
 namespace leasewatch::shim {
 namespace {
 
-// A response is slow at this many times the norm, provided that the difference is more than scheduling noise.
-constexpr double kSlowFactor = 4;
-constexpr double kSlowMarginMs = 200;
-constexpr uint32_t kResponsesForNorm = 5;
-// The norm is a mean over about this many responses, or two minutes of ticks if those hold more.
-constexpr uint32_t kNormMemory = 1000;
-constexpr uint32_t kMostWeightPerTick = 10;
-// Slow responses that starve nobody for this long are the new norm.
-constexpr Millis kAcceptSlowAfterMs = 300'000;
+Millis wall_ms() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+}
+
+// Never 0, which means that there is no norm.
+uint32_t in_us(const Norm& norm) { return std::max(clamp_ms(static_cast<Millis>(norm.ms() * 1000)), 1U); }
 
 }  // namespace
 
@@ -37,24 +36,19 @@ table::Interval& Historian::open_interval(table::RouteId id, uint32_t number) {
   return next;
 }
 
-void Historian::update_norm(table::RouteId id, const Counts& news, Millis ran_ms) {
+void Historian::update_norms(table::RouteId id, const Counts& news, Millis ran_ms) {
   table::Route& route = table_.routes[id];
   Memory& memory = memories_[id];
-  const double mean_ms = static_cast<double>(news[Count::response_ms]) / static_cast<double>(news[Count::responses]);
-  if (memory.norm_weight >= kResponsesForNorm && mean_ms > memory.norm_ms) {
-    if (news[Count::queued] != 0 || table::occupancy_of(route).waiting != 0) return;
-    const bool slow = news[Count::slow_responses] != 0;
-    memory.off_norm_ms = slow ? memory.off_norm_ms + ran_ms : 0;
-    if (slow && memory.off_norm_ms < kAcceptSlowAfterMs) return;
+  const bool callers_queue = news[Count::queued] != 0 || table::occupancy_of(route).waiting != 0;
+  memory.responses.update(news[Count::responses], news[Count::response_ms], callers_queue, ran_ms);
+  if (memory.responses.is_known()) {
+    route.norm_us.set(in_us(memory.responses));
+    route.slow_after_ms.set(clamp_ms(static_cast<Millis>(slow_after(memory.responses.ms()))));
   }
-
-  const auto weight = static_cast<uint32_t>(std::min<uint64_t>(news[Count::responses], kMostWeightPerTick));
-  memory.norm_weight = std::min(memory.norm_weight + weight, kNormMemory);
-  memory.norm_ms += (mean_ms - memory.norm_ms) * weight / memory.norm_weight;
-  if (memory.norm_weight < kResponsesForNorm) return;
-  route.norm_us.set(clamp_ms(static_cast<Millis>(memory.norm_ms * 1000)));
-  route.slow_after_ms.set(
-      clamp_ms(static_cast<Millis>(std::max(memory.norm_ms * kSlowFactor, memory.norm_ms + kSlowMarginMs))));
+  // A norm that was learnt from a queue would call any incident usual.
+  if (callers_queue && !memory.holds.is_known()) return;
+  memory.holds.update(releases_in(news), news[Count::hold_ms], callers_queue, ran_ms);
+  if (memory.holds.is_known()) route.hold_norm_us.set(in_us(memory.holds));
 }
 
 uint64_t Historian::record(Millis now, Millis ran_ms, bool paused) {
@@ -68,7 +62,7 @@ uint64_t Historian::record(Millis now, Millis ran_ms, bool paused) {
     Counts news{};
     bool eventful = demand != 0;
     for (size_t count = 0; count < news.size(); ++count) {
-      const uint64_t total = table::total_of(route, static_cast<Count>(count));
+      const uint64_t total = table::total_of(route, count);
       news[count] = total - std::exchange(memories_[id].recorded[count], total);
       eventful = eventful || news[count] != 0;
     }
@@ -86,12 +80,13 @@ uint64_t Historian::record(Millis now, Millis ran_ms, bool paused) {
     }
     interval.ended_ms.set(now);
     if (paused) interval.paused.set(true);
-    if (!interval.paused.get() && news[Count::responses] != 0) update_norm(id, news, ran_ms);
+    if (!interval.paused.get()) update_norms(id, news, ran_ms);
     // Naming a stack is most of a tick's cost, and a route with no queue needs few.
     if (interval.number.get() != memories_[id].sampled_in || news[Count::queued] != 0) route.wants_sample.set(true);
     memories_[id].sampled_in = number;
   }
   table_.header.interval.set(number);
+  table_.header.wall_ms.set(wall_ms());
   table_.header.now_ms.publish(now);
   return grants;
 }

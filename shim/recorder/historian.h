@@ -1,10 +1,11 @@
 #pragma once
 
 #include "shim/recorder/inspector.h"
+#include "shim/recorder/norm.h"
 
 namespace leasewatch::shim {
 
-// Keeps each route's recent history and its norm for response times, so that one read of the table can tell what
+// Keeps each route's recent history and its norms for responses and holds, so that one read of the table can tell what
 // changed and when. Only the ticker calls it.
 class Historian {
  public:
@@ -14,18 +15,17 @@ class Historian {
   uint64_t record(Millis now, Millis ran_ms, bool paused);
 
  private:
-  using Counts = PerEnum<Count, uint64_t>;
+  using Counts = Counters<uint64_t>;
 
   struct Memory {
     Counts recorded;
-    double norm_ms;
-    uint32_t norm_weight;
+    Norm responses;
+    Norm holds;
     uint32_t sampled_in;
-    Millis off_norm_ms;
   };
 
   table::Interval& open_interval(table::RouteId id, uint32_t number);
-  void update_norm(table::RouteId id, const Counts& news, Millis ran_ms);
+  void update_norms(table::RouteId id, const Counts& news, Millis ran_ms);
 
   table::Table& table_;
   const Inspector& inspector_;

@@ -126,6 +126,7 @@ void Inspector::age(uint32_t slot, LeaseState state, uint32_t ran_ms, uint32_t t
     if (data_came) table_.sites[seen.site.get()].longest_silence_ms.raise(seen.silent_ms.get());
     seen.silent_ms.set(0);
   }
+  seen.phase.publish(state.phase);
 
   if (!memory.still || !state.in_callers_hands()) {
     seen.idle_ms.set(0);
@@ -153,7 +154,14 @@ void Inspector::tally(const Lease& lease, LeaseState state) {
   }
 }
 
-void Inspector::sweep(Millis ran_ms) {
+void Inspector::note_contention(const Lease& waiter, LeaseState state, Millis now) {
+  if (!state.has(LeaseState::kQueued) && waiter.seen.held_ms.get() < kWaitingAfterMs) return;
+  table::Route& route = table_.routes[waiter.route.get()];
+  route.contended_ms.set(now);
+  if (RouteCounts(table_, waiter.route.get()).pool_is_full()) table_.pools[route.pool.get()].contended_ms.set(now);
+}
+
+void Inspector::sweep(Millis now, Millis ran_ms) {
   const uint32_t routes = table_.header.routes.acquire();
   for (table::RouteId id = 1; id < routes; ++id) {
     table_.routes[id].idle.set(tallies_[id].next_idle);
@@ -173,8 +181,9 @@ void Inspector::sweep(Millis ran_ms) {
       if (!keep_orphans_ && memory->orphaned_ms > kKeepOrphansMs) leases_.write_off(id_of(slot, state));
     } else if (state.phase != Phase::waiting) {
       tally(table_.leases[slot], state);
-    } else if (!state.has(LeaseState::kQueued)) {
-      leases_.check_queued(id_of(slot, state));
+    } else {
+      if (!state.has(LeaseState::kQueued)) leases_.check_queued(id_of(slot, state));
+      note_contention(table_.leases[slot], state, now);
     }
   }
   for (table::RouteId id = 1; id < routes; ++id) {

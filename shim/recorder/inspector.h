@@ -26,7 +26,7 @@ class Inspector {
   // A slot that the pool counts as leased and gave to nobody.
   void lost_by_library(table::RouteId route);
 
-  void sweep(Millis ran_ms);
+  void sweep(Millis now, Millis ran_ms);
   // The process is ending: whatever stood still in its caller's hands over the last sweep is lost.
   void mark_ended_idle();
 
@@ -61,6 +61,7 @@ class Inspector {
   Memory* memory_of(LeaseId id);
   uint32_t collect_thread_waits();
   void age(uint32_t slot, table::LeaseState state, uint32_t ran_ms, uint32_t thread_waits);
+  void note_contention(const table::Lease& waiter, table::LeaseState state, Millis now);
   void tally(const table::Lease& lease, table::LeaseState state);
 
   table::Table& table_;

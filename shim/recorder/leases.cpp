@@ -13,6 +13,7 @@ using table::Route;
 
 constexpr uint32_t kGenerationMask = 0x7fff'ffff;
 constexpr uint32_t kLongestReceiptResponseMs = (1U << 17) - 1;
+constexpr uint32_t kMostKept = 64;
 // A connection that the peer had already closed fails within a round trip.
 constexpr uint32_t kStaleFailsWithinMs = 1000;
 
@@ -101,7 +102,7 @@ LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thre
   const Route& route = table_.routes[route_id];
   const uint32_t slot = route_id != 0 ? claim_slot() : 0;
   if (slot == 0) {
-    table_.header.dropped[Dropped::leases].add(1);
+    table_.header.dropped(Dropped::leases).add(1);
     table_.pools[route.pool.get()].incomplete.set(true);
     return {};
   }
@@ -117,6 +118,7 @@ LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thre
   set_timeout(lease, Timeout::lease, timeout_ms);
   lease.step_ms.set(0);
   lease.discard_reason.set(kNoReason);
+  lease.marks.set(0);
   const LeaseState state{.generation = table::state_of(lease).generation % kGenerationMask + 1,
                          .status = 0,
                          .phase = Phase::waiting,
@@ -162,7 +164,7 @@ void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
   counts_of(lease).grant(clamp_ms(now - lease.since_ms.get()), before.has(LeaseState::kQueued));
   lease.since_ms.set(now);
   lease.cookie.set(cookie);
-  const bool reused = previous.outcome == static_cast<uint64_t>(Outcome::reused);
+  const bool reused = previous.released_ms != 0 && previous.outcome == static_cast<uint64_t>(Outcome::reused);
   lease.was_idle_ms.set(reused ? clamp_ms(now - static_cast<Millis>(previous.released_ms)) + 1 : 0);
 }
 
@@ -219,7 +221,7 @@ bool Leases::responded(LeaseId id, uint32_t status) {
     counts_of(lease).response(lease.step_ms.get());
     route_of(lease).longest_good_idle_ms.raise(lease.was_idle_ms.get());
   }
-  return (status < 200 || status > 299) && wants_stack(lease, before, StackNeed::suspect);
+  return status != 0 && (status < 200 || status > 299) && wants_stack(lease, before, StackNeed::suspect);
 }
 
 void Leases::failed(LeaseId id, bool timed_out) {
@@ -248,12 +250,17 @@ inline void Leases::vacate(const Lease& lease, Outcome outcome, Millis now, bool
   counts_of(lease).end_hold(outcome, clamp_ms(now - lease.since_ms.get()), stack_skipped);
 }
 
+void Leases::end_orphan(LeaseId id, LeaseState state) {
+  if (state.has(LeaseState::kTakenBack)) route_of(table_.leases[id.slot]).kept.subtract(1);
+  free_slot(id.slot);
+}
+
 Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   LeaseState before{};
   if (!finish(id, before)) return {};
   Lease& lease = table_.leases[id.slot];
   if (before.has(LeaseState::kOrphaned)) {
-    free_slot(id.slot);
+    end_orphan(id, before);
     return {};
   }
 
@@ -262,7 +269,8 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   const Millis now = now_ms();
   vacate(lease, outcome, now, !before.has(LeaseState::kHasStack));
   const bool answered = before.phase == Phase::responded;
-  if (!reusable && answered) counts_of(lease).discard_status(before.status);
+  if (!reusable && before.status != 0) counts_of(lease).discard_status(before.status);
+  if (const uint16_t marks = lease.marks.get(); marks != 0) counts_of(lease).returned_with(marks);
   if (outcome == Outcome::stale) route.shortest_stale_idle_ms.lower_nonzero(lease.was_idle_ms.get());
 
   const uint32_t response_ms = answered ? lease.step_ms.get() : kLongestReceiptResponseMs;
@@ -298,6 +306,15 @@ void Leases::flag(LeaseId id, LeaseState::Flag flag) {
     state.flags |= flag;
     return true;
   });
+}
+
+void Leases::mark(LeaseId id, uint16_t marks) {
+  table::Cell<uint16_t>& known = table_.leases[id.slot].marks;
+  if (phase(id) != Phase::free) known.set(known.get() | marks);
+}
+
+void Leases::hand_to(LeaseId id, uint64_t thread) {
+  if (phase(id) != Phase::free) table_.leases[id.slot].thread.set(thread);
 }
 
 void Leases::stack_captured(LeaseId id, int64_t spent_ns) {
@@ -337,10 +354,32 @@ bool Leases::orphan(LeaseId id, Activity activity) {
   return stays;
 }
 
+void Leases::take_back(LeaseId id, Outcome how) {
+  Lease& lease = table_.leases[id.slot];
+  const Lease copy = lease;
+  // What a command reclaims is bounded by the pool's size. A collector may give slots back all day.
+  const bool stays = how == Outcome::reclaimed || route_of(copy).kept.get() < kMostKept;
+  const auto detach = [stays](LeaseState& state) {
+    if (state.phase == Phase::waiting || state.has(LeaseState::kOrphaned)) return false;
+    state.flags |= LeaseState::kOrphaned | LeaseState::kTakenBack;
+    if (!stays) state.phase = Phase::free;
+    return true;
+  };
+  if (phase(id) != Phase::free) lease.discard_reason.set(how);
+  if (LeaseState before{}; !update(id, before, detach)) return;
+  vacate(copy, how, now_ms());
+  if (stays) {
+    route_of(copy).kept.add(1);
+  } else {
+    free_slot(id.slot);
+  }
+}
+
 void Leases::write_off(LeaseId id) {
   LeaseState before{};
   if (!finish(id, before)) return;
-  if (!before.has(LeaseState::kOrphaned)) vacate(table_.leases[id.slot], Outcome::discarded, now_ms());
+  if (before.has(LeaseState::kOrphaned)) return end_orphan(id, before);
+  vacate(table_.leases[id.slot], Outcome::discarded, now_ms());
   free_slot(id.slot);
 }
 

@@ -25,7 +25,7 @@ struct Receipt {
   uint64_t sample : 1 = 0;  // hand it and the lease's stack to Inspector::sample(), from the ticker
 };
 
-inline constexpr Outcome kNoReason{};
+inline constexpr Outcome kNoReason = Outcome::reused;
 
 // The life of a lease, for every client. These calls take no lock, allocate nothing and make no system call.
 // Those that return bool say whether to capture the stack now.
@@ -45,7 +45,7 @@ class Leases {
   void handshaking(LeaseId id);  // only while connecting
   void connected(LeaseId id);
   void sending(LeaseId id, uint32_t read_timeout_ms);
-  bool responded(LeaseId id, uint32_t status);
+  bool responded(LeaseId id, uint32_t status);  // 0 where the protocol has no status
   void failed(LeaseId id, bool timed_out);
 
   // Phase::free once the lease has ended.
@@ -65,12 +65,19 @@ class Leases {
   void sample(table::SiteId id, Receipt receipt);
   void stack_captured(LeaseId id, int64_t spent_ns);
   void flag(LeaseId id, table::LeaseState::Flag flag);
+  // A set of bit_of(Mark).
+  void mark(LeaseId id, uint16_t marks);
+  // A thread or task other than the one that waited now has the lease.
+  void hand_to(LeaseId id, uint64_t thread);
   void count(table::RouteId route, Count what) { table_.routes[route].counts[what].add(1); }
 
   // Nothing that could return the lease is left. False if it came back first.
   bool prove_leaked(LeaseId id);
   // The lease's pool is closed or gone. True if it stays on record, because its caller had it and was not using it.
   bool orphan(LeaseId id, Activity activity);
+  // The slot goes back without its caller: `how` is collected, expired or reclaimed. A route's first few such leases
+  // stay on record as evidence, until the inspector asks to forget them; release() must not be called for them.
+  void take_back(LeaseId id, Outcome how);
   // Ends a lease whose release went unseen.
   void write_off(LeaseId id);
 
@@ -82,6 +89,7 @@ class Leases {
   bool wants_stack(table::Lease& lease, table::LeaseState state, StackNeed need);
   void set_timeout(table::Lease& lease, Timeout which, uint32_t timeout_ms);
   void vacate(const table::Lease& lease, Outcome outcome, Millis now, bool stack_skipped = false);
+  void end_orphan(LeaseId id, table::LeaseState state);
   uint32_t claim_slot();
   void free_slot(uint32_t slot);
 

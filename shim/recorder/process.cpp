@@ -41,10 +41,10 @@ std::string_view service_name(std::string_view fallback) {
   return program_invocation_short_name;
 }
 
-void add_skipped_packages(Catalog& catalog) {
+void add_skipped_packages(Descriptions& descriptions) {
   for (std::string_view list = environment("LEASEWATCH_SKIP_PACKAGES"); !list.empty();) {
     const size_t length = std::min(list.find_first_of(", "), list.size());
-    catalog.add_library(at_most(list, length));
+    descriptions.add_library(at_most(list, length));
     list.remove_prefix(std::min(length + 1, list.size()));
   }
 }
@@ -124,7 +124,7 @@ Recorder* create_recorder(std::string_view service) {
     auto* recorder = new (memory) Recorder(*file.table, {.service = service_name(service),
                                                          .all_stacks = environment("LEASEWATCH_STACKS") == "all",
                                                          .keep_orphans = under_run()});
-    add_skipped_packages(recorder->catalog);
+    add_skipped_packages(recorder->descriptions);
     process.file = file;
     if (start_ticker(recorder)) {
       process.must_hand_off.set(!hand_off(file));

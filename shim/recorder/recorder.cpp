@@ -16,10 +16,13 @@ constexpr timespec kLastLook{0, 50'000'000};
 
 Recorder::Recorder(table::Table& table, const Options& options)
     : stacks(table),
-      catalog(table, stacks),
+      descriptions(table, stacks),
+      catalog(table, stacks, descriptions),
+      connects(table, stacks),
       budget(options.all_stacks),
       leases(table, budget),
       inspector(table, catalog, leases, options.keep_orphans),
+      holders(table, options.all_stacks),
       table_(table),
       historian_(table, inspector) {
   table.header.service.set(stacks.text(options.service));
@@ -48,7 +51,8 @@ void Recorder::examine(Millis now, bool last) {
   for (const table::Cell<Examiner>& entry : examiners_) {
     if (const Examiner examiner = entry.acquire(); examiner != nullptr) examiner(*this, last);
   }
-  inspector.sweep(ran_ms);
+  inspector.sweep(now, ran_ms);
+  holders.refill(ran_ms);
   const uint64_t grants = historian_.record(now, ran_ms, gap >= kPauseMs);
   budget.refill(ran_ms, grants * 1000 / static_cast<uint64_t>(std::max(gap, Millis{1})));
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "shim/recorder/connects.h"
+#include "shim/recorder/descriptions.h"
 #include "shim/recorder/historian.h"
+#include "shim/recorder/holders.h"
 
 namespace leasewatch::shim {
 
@@ -20,7 +23,7 @@ class Recorder {
   Recorder(table::Table& table, const Options& options);
 
   void add_examiner(Examiner examiner);
-  void count_dropped(Dropped what, uint32_t count = 1) { table_.header.dropped[what].add(count); }
+  void count_dropped(Dropped what, uint32_t count = 1) { table_.header.dropped(what).add(count); }
   // No open lease has a slot as high as this.
   uint32_t slots_used() const { return table_.header.leases.get(); }
 
@@ -29,10 +32,13 @@ class Recorder {
   void finish();
 
   StackStore stacks;
+  Descriptions descriptions;
   Catalog catalog;
+  Connects connects;
   StackBudget budget;
   Leases leases;
   Inspector inspector;
+  Holders holders;
 
  private:
   bool has_open_leases() const;

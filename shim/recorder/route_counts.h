@@ -39,7 +39,7 @@ class RouteCounts {
     route_.occupancy.subtract(table::kOneWaiting);
     add_to_histogram(route_.waits, waited_ms);
     add_waited(waited_ms, queued);
-    if (timed_out) route_.counts[Count::wait_timeouts].add(1);
+    route_.counts[timed_out ? Count::wait_timeouts : Count::wait_failures].add(1);
   }
 
   void grant(uint32_t waited_ms, bool queued) {
@@ -73,6 +73,12 @@ class RouteCounts {
     route_.counts[outcome].add(1);
     add_to_histogram(route_.holds, held_ms);
     if (stack_skipped) route_.stacks_skipped.add(1);
+  }
+
+  void returned_with(uint16_t marks) {
+    for (size_t mark = 0; mark < kMarkSlots; ++mark) {
+      if ((marks >> mark & 1) != 0) route_.returned_with[mark].add(1);
+    }
   }
 
   void discard_status(uint32_t status) {

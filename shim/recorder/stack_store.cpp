@@ -58,8 +58,8 @@ table::TextId StackStore::text(std::string_view value) {
   return entry = id;
 }
 
-table::StackId StackStore::push(table::StackId caller, std::string_view function, std::string_view file,
-                                uint32_t line) {
+table::StackId StackStore::push(table::StackId caller, Runtime runtime, std::string_view function,
+                                std::string_view file, uint32_t line) {
   const table::TextId function_id = text(function);
   const table::TextId file_id = text(file);
 
@@ -71,7 +71,7 @@ table::StackId StackStore::push(table::StackId caller, std::string_view function
 
   const table::StackId id = table_.header.frames.get();
   if (id == table::kMaxFrames || (function_id == 0 && !function.empty()) || (file_id == 0 && !file.empty())) {
-    table_.header.dropped[Dropped::stacks].add(1);
+    table_.header.dropped(Dropped::stacks).add(1);
     return 0;
   }
   table::Frame& frame = table_.frames[id];
@@ -79,6 +79,7 @@ table::StackId StackStore::push(table::StackId caller, std::string_view function
   frame.function.set(function_id);
   frame.file.set(file_id);
   frame.line.set(line);
+  frame.runtime.set(runtime);
   links_[id].next_sibling = links_[caller].first_callee;
   links_[caller].first_callee = id;
   table_.header.frames.publish(id + 1);

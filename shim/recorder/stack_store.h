@@ -18,7 +18,10 @@ class StackStore {
   table::TextId find_text(std::string_view value);
 
   // Build a stack from its outermost frame, whose caller is 0. On 0 the table is full: give the stack up.
-  table::StackId push(table::StackId caller, std::string_view function, std::string_view file, uint32_t line);
+  table::StackId push(table::StackId caller, Runtime runtime, std::string_view function, std::string_view file,
+                      uint32_t line);
+  // Stacks of looks at holders vary much more than sites do, so they stop being stored while there is still room.
+  bool has_room_for_looks() const { return table_.header.frames.get() < table::kMaxFrames / 2; }
 
  private:
   static constexpr uint32_t kTextSlots = 1U << 17;

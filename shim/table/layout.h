@@ -1,7 +1,8 @@
 #pragma once
 
 // The lease table: a sealed memfd that one process writes and any number of agents read. All zeros is an empty table,
-// and a page costs memory only once it is used. Any change to this file or to vocabulary.h needs a new kVersion.
+// and a page costs memory only once it is used. A change to these records needs a new kVersion. A new client, runtime,
+// count, outcome or mark does not.
 
 #include <bit>
 
@@ -12,7 +13,7 @@ namespace leasewatch::table {
 
 inline constexpr const char* kMemfdName = "leasewatch";
 inline constexpr uint64_t kMagic = 0x656c'6261'7477'6c00;
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 // Under `leasewatch run`: "NAME:TOKEN", an abstract Unix socket that takes the memfd along with that token.
 inline constexpr const char* kHandoffVariable = "LEASEWATCH_HANDOFF";
@@ -26,7 +27,9 @@ inline constexpr uint32_t kMaxStackDepth = 256;
 inline constexpr uint32_t kTextBytes = 4U << 20;
 inline constexpr uint32_t kMaxTextLength = 511;
 inline constexpr uint32_t kMaxUnseen = 32;
-inline constexpr uint32_t kMaxLibraries = 128;
+inline constexpr uint32_t kMaxAdapters = 1024;
+inline constexpr uint32_t kMaxFacts = 8192;
+inline constexpr uint32_t kRecentLooks = 4096;
 inline constexpr uint32_t kMaxIdleSockets = 16384;
 inline constexpr uint32_t kRecentSockets = 32768;
 inline constexpr uint32_t kHistoryLength = 60;
@@ -41,6 +44,7 @@ using StackId = uint32_t;  // the innermost frame
 using PoolId = uint32_t;
 using RouteId = uint32_t;
 using SiteId = uint32_t;
+using AdapterId = uint32_t;
 
 // Stacks share their outer frames. A native frame has no function: `file` is its module and `line` an offset in it.
 struct Frame {
@@ -48,6 +52,14 @@ struct Frame {
   Cell<TextId> function;
   Cell<TextId> file;
   Cell<uint32_t> line;
+  Cell<Runtime> runtime;
+};
+
+// One line of a description; see description.h. A long value goes on in the next fact, under the same key.
+struct Fact {
+  Cell<AdapterId> adapter;  // 0: it is about the whole process
+  Cell<TextId> key;
+  Cell<TextId> value;
 };
 
 enum class PoolState : uint8_t { open, closed, gone };
@@ -59,6 +71,7 @@ struct alignas(64) Pool {
   Cell<uint32_t> leased_on_later_routes;
   Cell<uint32_t> limit;  // 0: none, or unknown
   Cell<TextId> client;
+  Cell<AdapterId> adapter;
   Cell<StackId> made_at;
   Cell<StackId> closed_at;
   Cell<PoolState> state;
@@ -66,6 +79,7 @@ struct alignas(64) Pool {
   Switch incomplete;  // some of its leases went unrecorded
   Cell<uint64_t> instances;
   Cell<Millis> last_made_ms;
+  Cell<Millis> contended_ms;  // when callers were last seen to queue on its total
 };
 
 // One second of a route, counted in time that the process ran. Seconds in which nothing happened are left out.
@@ -76,7 +90,7 @@ struct Interval {
   Cell<uint32_t> peak_leased;
   Cell<uint32_t> peak_demand;
   Cell<Millis> ended_ms;
-  PerEnum<Count, Cell<uint32_t>> counts;
+  Counters<Cell<uint32_t>> counts;
 };
 using History = std::array<Interval, kHistoryLength>;
 
@@ -97,6 +111,15 @@ struct StatusCount {
   Cell<uint32_t> count;
 };
 
+// The connects of a pool that opens a connection before it grants it.
+struct Connects {
+  Cell<uint32_t> under_way;
+  Cell<TextId> error;       // of the last that failed: its class and code
+  Cell<Millis> stalled_ms;  // since when some have been under way, and none has ended
+  Cell<Millis> failed_ms;
+  Cell<Millis> succeeded_ms;
+};
+
 struct alignas(64) Route {
   Cell<uint64_t> occupancy;
   Cell<PoolId> pool;
@@ -112,13 +135,18 @@ struct alignas(64) Route {
   Cell<uint64_t> quick_grants;  // in the first bucket of waits
   Cell<uint64_t> quick_reuses;  // in the first bucket of holds, with no stack
   Cell<uint64_t> stacks_skipped;
-  PerEnum<Count, Cell<uint64_t>> counts;
+  Counters<Cell<uint64_t>> counts;
   std::array<Cell<uint64_t>, kBuckets> waits;
   std::array<Cell<uint64_t>, kBuckets> holds;
   std::array<StatusCount, 8> discard_statuses;
   Cell<uint32_t> shortest_stale_idle_ms;  // how long connections had been idle when reuse failed, and when it worked
   Cell<uint32_t> longest_good_idle_ms;
-  Cell<uint32_t> norm_us;
+  Cell<uint32_t> norm_us;       // of responses
+  Cell<uint32_t> hold_norm_us;  // 0 until there is one
+  Cell<Millis> contended_ms;    // when callers were last seen to queue
+  Connects connects;
+  std::array<Cell<uint32_t>, kMarkSlots> returned_with;  // leases that came back, by mark
+  Cell<uint32_t> kept;                                   // leases that have ended, and stay as evidence
   Cell<uint32_t> idle;
   Cell<uint32_t> lost_by_library;
   Cell<uint32_t> intervals;  // written so far
@@ -133,7 +161,7 @@ struct Site {
   Cell<uint32_t> quick_responses;
   Cell<uint32_t> queued;
   Cell<uint32_t> longest_silence_ms;  // that ended with data
-  PerEnum<Count, Cell<uint32_t>> outcomes;
+  std::array<Cell<uint32_t>, kOutcomeSlots> outcomes;
 };
 
 // The part of a lease that changes in one atomic step.
@@ -142,10 +170,11 @@ struct LeaseState {
     kQueued = 1,
     kHasStack = 2,
     kLeaked = 4,
-    kOrphaned = 8,    // its pool is closed or gone, and no longer counts it
-    kEndedIdle = 16,  // the process ended with it in the caller's hands, and nobody reading
-    kAdopted = 32,    // it was out before the shim came, so its age is a lower bound
-    kEstimated = 64,  // the client does not say when the wait ended
+    kOrphaned = 8,     // its pool is closed or gone, and no longer counts it
+    kEndedIdle = 16,   // the process ended with it in the caller's hands, and nobody reading
+    kAdopted = 32,     // it was out before the shim came, so its age is a lower bound
+    kEstimated = 64,   // the client does not say when the wait ended
+    kTakenBack = 128,  // orphaned because its slot went back without its caller; `discard_reason` says how
   };
 
   uint32_t generation;
@@ -155,6 +184,26 @@ struct LeaseState {
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool in_callers_hands() const { return phase == Phase::granted || phase == Phase::responded; }
+};
+
+// What one look at a holder found.
+struct Busy {
+  Cell<StackId> stack;
+  Cell<RouteId> waits_on;  // with Doing::other_pool
+  Cell<Doing> doing;
+  Switch socket_seen;  // so `doing` would be own_connection if it were blocked on that
+  Switch unread;       // data waits on its socket
+  Switch moved;        // to another thread than the one that took the lease
+  Switch threadless;   // it is a task that is on no thread, or cannot get one
+};
+
+// The latest looks, in a ring. They are spread evenly over time and holders, so their shares are shares of hold time.
+struct Look {
+  Cell<uint32_t> interval;  // 0 while being rewritten
+  Cell<RouteId> route;
+  Cell<StackId> taken_at;
+  Switch contended;  // taken because callers queued, and not because the lease was old
+  Busy busy;
 };
 
 // Written by the ticker alone, and valid while `generation` is the lease's. Durations count only while the process
@@ -168,6 +217,10 @@ struct Observation {
   Cell<uint32_t> idle_ms;           // since the last progress, reader or writer
   Cell<uint32_t> thread_waited_ms;  // the part of idle_ms that its thread spent waiting on the same pool
   Cell<StackId> thread_waited_at;
+  Cell<uint32_t> looks;
+  Cell<uint32_t> looked_at_ms;  // held_ms at the last look
+  Busy busy;
+  Cell<Phase> phase;  // that the durations are about; a grant starts them again
   Cell<Activity> activity;
   Cell<Consumed> consumed;
   std::array<Cell<char>, 46> thread_name;
@@ -185,6 +238,7 @@ struct alignas(64) Lease {
   Cell<uint32_t> was_idle_ms;  // one more than how long its connection had been idle; 0 for a new one
   Cell<Outcome> discard_reason;
   Cell<uint8_t> stack_account;
+  Cell<uint16_t> marks;
   Observation seen;
 };
 
@@ -203,19 +257,25 @@ struct Header {
   Cell<uint64_t> magic;  // written last
   Cell<uint32_t> version;
   Cell<TextId> service;
-  Cell<Millis> now_ms;  // of the last tick
+  Cell<Millis> now_ms;   // of the last tick
+  Cell<Millis> wall_ms;  // the same moment, since 1970
   Cell<uint32_t> interval;
-  PerEnum<Dropped, Cell<uint64_t>> dropped;
+  std::array<Cell<uint64_t>, kDroppedSlots> dropped_by_kind;
 
   // How much of each array is in use. A record is complete before its count is published.
-  Cell<uint32_t> pools, routes, leases, sites, frames, text_bytes, unseen, libraries, idle_sockets;
+  Cell<uint32_t> pools, routes, leases, sites, frames, text_bytes, unseen, facts, idle_sockets;
   Cell<uint64_t> sockets_bound;
+  Cell<uint64_t> looks;
+
+  Cell<uint64_t>& dropped(Dropped what) { return dropped_by_kind[static_cast<size_t>(what)]; }
+  const Cell<uint64_t>& dropped(Dropped what) const { return dropped_by_kind[static_cast<size_t>(what)]; }
 };
 
 struct Table {
   Header header;
   std::array<Unseen, kMaxUnseen> unseen;
-  std::array<Cell<TextId>, kMaxLibraries> libraries;  // name prefixes of frames that are never a site
+  std::array<Fact, kMaxFacts> facts;
+  std::array<Look, kRecentLooks> looks;
   std::array<Pool, kMaxPools> pools;
   std::array<Route, kMaxRoutes> routes;
   std::array<Lease, kMaxLeases> leases;
@@ -228,9 +288,10 @@ struct Table {
 };
 
 inline LeaseState state_of(const Lease& lease) { return std::bit_cast<LeaseState>(lease.state.acquire()); }
-inline uint64_t total_of(const Route& route, Count what) {
-  if (what == Count::grants) return route.counts[what].get() + route.quick_grants.get();
-  return route.counts[what].get() + (what == Count::reused ? route.quick_reuses.get() : 0);
+inline uint64_t total_of(const Route& route, size_t counter) {
+  const Cell<uint64_t>& count = route.counts[counter];
+  if (&count == &route.counts[Count::grants]) return count.get() + route.quick_grants.get();
+  return count.get() + (&count == &route.counts[Outcome::reused] ? route.quick_reuses.get() : 0);
 }
 inline Occupancy occupancy_of(const Route& route) { return std::bit_cast<Occupancy>(route.occupancy.get()); }
 

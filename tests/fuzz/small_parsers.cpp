@@ -3,7 +3,7 @@
 #include "agent/attach/perf_data.h"
 #include "agent/render/lines.h"
 #include "agent/serve/http.h"
-#include "agent/snapshot/native_sites.h"
+#include "agent/snapshot/owners.h"
 #include "agent/snapshot/stack.h"
 #include "agent/symbols/function_names.h"
 #include "agent/tables/pod_labels.h"
@@ -22,8 +22,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (parse_duration(input).value_or(0) < 0) std::abort();
   perf_string(input, "sun.rt.jvmCapabilities");
   jvm::service_name(input, input.substr(size / 2));
-  owner_of(original_name(std::string(input)), {});
-  native_owner_of(input.substr(size / 2), bare_name(input), {});
+  Owners owners;
+  owners.add("library", input.substr(0, size / 4));
+  owners.of_managed({original_name(std::string(input))});
+  owners.of_native(input.substr(size / 2), {std::string(bare_name(input))});
 
   pod_container_in(input);
   for (const int base : {10, 16}) status_numbers(input, "Uid", base);

@@ -31,7 +31,8 @@ void fill(Rig& rig) {
       if (index == 0) leases.prove_leaked(lease);
       open.emplace_back(lease, index % 2 == 0 ? Activity::idle : Activity::reading);
       rig.recorder.inspector.describe(
-          lease, rig.recorder.stacks.push(rig.stack("Shop.main"), "Shop.fetch", "Shop.java", index), "worker");
+          lease, rig.recorder.stacks.push(rig.stack("Shop.main"), Runtime::jvm, "Shop.fetch", "Shop.java", index),
+          "worker");
     }
   }
   for (int tick = 0; tick < 16; ++tick) {

@@ -99,8 +99,8 @@ TEST(Forged, HugeCountsAndTimesStayPositive) {
   }
   EXPECT_GT(std::get<int64_t>(report_on(scene).findings.at(0).evidence.at("empty_in_ms")), 0);
 
-  scene.route().counts[Count::reused] = INT64_MAX;
-  scene.add_route("http://reviews:80").route().counts[Count::reused] = INT64_MAX;
+  scene.route().counts[Outcome::reused] = INT64_MAX;
+  scene.add_route("http://reviews:80").route().counts[Outcome::reused] = INT64_MAX;
   EXPECT_GT(describe_routes(scene.process).at(0).releases.at("reused"), 0);
 }
 

@@ -33,14 +33,14 @@ Process random_process(uint32_t seed) {
     }
     scene.wait(below(4), {.held_ms = span(), .stack = at_line(10 + below(4)), .thread = below(3)});
     scene.seconds(below(9), 0, {.peak_leased = below(8), .peak_demand = below(20)},
-                  {{Count::reused, below(40)},
+                  {{Outcome::reused, below(40)},
                    {Count::queued, below(9)},
                    {Count::queued_on_total, below(9)},
                    {Count::wait_timeouts, below(2)},
                    {Count::responses, 3},
                    {Count::slow_responses, below(4)},
-                   {Count::connect_timeout, below(2)},
-                   {Count::io_error, below(2) * below(60)}});
+                   {Outcome::connect_timeout, below(2)},
+                   {Outcome::io_error, below(2) * below(60)}});
   }
   return scene.process;
 }

@@ -27,7 +27,7 @@ Scene& overload(Scene& scene, uint32_t from, uint32_t to, Interval shape = {}) {
   shape.peak_demand = 12;
   return scene.seconds(from, to, shape,
                        {{Count::grants, 200},
-                        {Count::reused, 200},
+                        {Outcome::reused, 200},
                         {Count::hold_ms, 4000},
                         {Count::responses, 200},
                         {Count::queued, 200},
@@ -38,7 +38,7 @@ Scene& slow_responses(Scene& scene) {
   scene.route().norm_us = 20'000;
   scene.route().slow_after_ms = 220;
   return scene.seconds(5, 0, {.peak_leased = 4, .peak_demand = 12},
-                       {{Count::reused, 2},
+                       {{Outcome::reused, 2},
                         {Count::responses, 2},
                         {Count::slow_responses, 2},
                         {Count::response_ms, 4000},
@@ -128,7 +128,7 @@ std::vector<Example> stuck_holders() {
        [](Scene& s) {
          s.hold(4, {.phase = Phase::connecting, .held_ms = 500})
              .wait(1)
-             .seconds(3, 0, {}, {{Count::connect_timeout, 4}});
+             .seconds(3, 0, {}, {{Outcome::connect_timeout, 4}});
        },
        {Kind::connect_stall}},
       {"OnePollAmongMany",
@@ -158,7 +158,7 @@ std::vector<Example> pace() {
          s.route().limit = 10;
          s.hold(1, leaked())
              .seconds(9, 2, {.peak_leased = 10, .peak_demand = 60, .holders_older_than = {1}},
-                      {{Count::reused, 400}, {Count::queued, 400}, {Count::wait_timeouts, 9}});
+                      {{Outcome::reused, 400}, {Count::queued, 400}, {Count::wait_timeouts, 9}});
        },
        {Kind::leaked, Kind::pool_too_small}},
       {"OverloadWithARoutineLongTail",
@@ -170,7 +170,7 @@ std::vector<Example> pace() {
       {"QueueingTooSlightToMatter",
        [](Scene& s) {
          s.seconds(9, 2, {.peak_leased = 4, .peak_demand = 5},
-                   {{Count::reused, 200}, {Count::hold_ms, 3000}, {Count::queued, 20}, {Count::queued_ms, 100}});
+                   {{Outcome::reused, 200}, {Count::hold_ms, 3000}, {Count::queued, 20}, {Count::queued_ms, 100}});
        },
        {}},
       {"SlowerThanTheNorm",
@@ -209,18 +209,22 @@ std::vector<Example> pace() {
 std::vector<Example> waste_and_faults() {
   return {
       {"HalfOfFiftyDiscarded",
-       [](Scene& s) { s.seconds(0, 0, {}, {{Count::reused, 25}, {Count::closed_unread, 25}}); },
+       [](Scene& s) { s.seconds(0, 0, {}, {{Outcome::reused, 25}, {Outcome::closed_unread, 25}}); },
        {Kind::connection_churn}},
-      {"JustUnderHalf", [](Scene& s) { s.seconds(0, 0, {}, {{Count::reused, 26}, {Count::closed_unread, 25}}); }, {}},
-      {"TooFewToTell", [](Scene& s) { s.seconds(0, 0, {}, {{Count::aborted, 49}}); }, {}},
+      {"JustUnderHalf",
+       [](Scene& s) { s.seconds(0, 0, {}, {{Outcome::reused, 26}, {Outcome::closed_unread, 25}}); },
+       {}},
+      {"TooFewToTell", [](Scene& s) { s.seconds(0, 0, {}, {{Outcome::aborted, 49}}); }, {}},
       {"ChurnThatHasStopped",
-       [](Scene& s) { s.seconds(20, 10, {}, {{Count::aborted, 500}}).seconds(9, 0, {}, {{Count::reused, 500}}); },
+       [](Scene& s) { s.seconds(20, 10, {}, {{Outcome::aborted, 500}}).seconds(9, 0, {}, {{Outcome::reused, 500}}); },
        {}},
       {"ReusedConnectionsFail",
-       [](Scene& s) { s.seconds(90, 89, {}, {{Count::stale, 1}}); },
+       [](Scene& s) { s.seconds(90, 89, {}, {{Outcome::stale, 1}}); },
        {Kind::stale_connections}},
-      {"OneFailsOnARestart", [](Scene& s) { s.seconds(9, 9, {}, {{Count::stale, 1}}); }, {}},
-      {"NewOnesFailToo", [](Scene& s) { s.seconds(9, 8, {}, {{Count::stale, 2}, {Count::connect_failed, 2}}); }, {}},
+      {"OneFailsOnARestart", [](Scene& s) { s.seconds(9, 9, {}, {{Outcome::stale, 1}}); }, {}},
+      {"NewOnesFailToo",
+       [](Scene& s) { s.seconds(9, 8, {}, {{Outcome::stale, 2}, {Outcome::connect_failed, 2}}); },
+       {}},
       {"APoolForEachLease",
        [](Scene& s) {
          s.pool().instances = s.route().counts[Count::grants] = 50, s.pool().last_made_ms = s.process.now_ms;

@@ -43,8 +43,8 @@ TEST(Limit, RoutesFoldIntoOther) {
 TEST(Limit, Pools) {
   Rig rig;
   for (uint32_t pool = 1; pool < table::kMaxPools; ++pool)
-    ASSERT_NE(rig.recorder.catalog.open_pool("client", rig.stack("make", pool)), 0);
-  const table::PoolId unrecorded = rig.recorder.catalog.open_pool("client", rig.stack("again"));
+    ASSERT_NE(rig.recorder.catalog.open_pool("client", 0, rig.stack("make", pool)), 0);
+  const table::PoolId unrecorded = rig.recorder.catalog.open_pool("client", 0, rig.stack("again"));
   EXPECT_FALSE(rig.lease(rig.recorder.catalog.route(unrecorded, "route")));
   Process process = rig.read();
   EXPECT_EQ(std::pair(process.dropped["pools"], process.dropped["leases"]), std::pair(1UL, 1UL));
@@ -54,9 +54,9 @@ TEST(Limit, LivePoolsFromOneStackShareARecordAndDeadOnesAreReused) {
   Rig rig;
   Catalog& catalog = rig.recorder.catalog;
   const table::StackId stack = rig.stack("make");
-  for (uint32_t pool = 0; pool < Catalog::kPoolsPerStack + 10; ++pool) catalog.open_pool("client", stack);
+  for (uint32_t pool = 0; pool < Catalog::kPoolsPerStack + 10; ++pool) catalog.open_pool("client", 0, stack);
   catalog.forget_pool(3);
-  EXPECT_EQ(catalog.open_pool("client", stack), 3);
+  EXPECT_EQ(catalog.open_pool("client", 0, stack), 3);
   const Process process = rig.read();
   ASSERT_EQ(process.pools.size(), Catalog::kPoolsPerStack + 1);
   EXPECT_EQ(process.pools.back().instances, 10);
@@ -72,8 +72,8 @@ TEST(Limit, StackDepthKeepsTheInnermostFrames) {
   Rig rig;
   table::StackId stack = 0;
   for (uint32_t depth = 1; depth <= table::kMaxStackDepth + 1; ++depth)
-    stack = rig.recorder.stacks.push(stack, "deep", "Deep.java", depth);
-  rig.recorder.catalog.open_pool("client", stack);
+    stack = rig.recorder.stacks.push(stack, Runtime::jvm, "deep", "Deep.java", depth);
+  rig.recorder.catalog.open_pool("client", 0, stack);
   const Stack read = rig.read().pools.at(0).made_at;
   EXPECT_EQ(std::pair(read->depth, read->location.line), std::pair(table::kMaxStackDepth, table::kMaxStackDepth + 1));
 }
@@ -81,10 +81,11 @@ TEST(Limit, StackDepthKeepsTheInnermostFrames) {
 TEST(Limit, Frames) {
   Rig rig;
   table::StackId stack = 0;
-  for (uint32_t frame = 1; frame < table::kMaxFrames; ++frame) stack = rig.recorder.stacks.push(stack, "deep", "", 1);
+  for (uint32_t frame = 1; frame < table::kMaxFrames; ++frame)
+    stack = rig.recorder.stacks.push(stack, Runtime::jvm, "deep", "", 1);
   EXPECT_EQ(stack, table::kMaxFrames - 1);
   EXPECT_EQ(rig.stack("one too many"), 0);
-  EXPECT_EQ(rig.recorder.stacks.push(0, "deep", "", 1), 1);
+  EXPECT_EQ(rig.recorder.stacks.push(0, Runtime::jvm, "deep", "", 1), 1);
   EXPECT_EQ(rig.read().dropped["stacks"], 1);
 }
 
@@ -130,13 +131,13 @@ TEST(Limit, UnseenClientsAndSkippedPackages) {
   Rig rig;
   Catalog& catalog = rig.recorder.catalog;
   for (uint32_t index = 0; index <= table::kMaxUnseen; ++index) catalog.add_unseen(std::to_string(index), "unknown");
-  for (uint32_t index = 1; index <= table::kMaxLibraries + 1; ++index) catalog.add_library(std::to_string(index) + ".");
-  for (const char* function : {"128.make", "129.make"})
-    catalog.open_pool("client", rig.recorder.stacks.push(rig.stack("Shop.main"), function, "", 1));
+  for (uint32_t index = 1; index <= 1025; ++index) rig.recorder.descriptions.add_library(std::to_string(index) + ".");
+  for (const char* function : {"1024.make", "1025.make"})
+    catalog.open_pool("client", 0, rig.recorder.stacks.push(rig.stack("Shop.main"), Runtime::jvm, function, "", 1));
   const Process process = rig.read();
   EXPECT_EQ(process.unseen.size(), table::kMaxUnseen);
   EXPECT_EQ(process.pools.at(0).name, "Shop.main");
-  EXPECT_EQ(process.pools.at(1).name, "129.make");
+  EXPECT_EQ(process.pools.at(1).name, "1025.make");
 }
 
 TEST(Limit, HistoryAndTheLeasesOfAClosedPool) {
@@ -166,10 +167,11 @@ TEST(Limit, FindingsAndTheirDetail) {
   const table::RouteId route = rig.route("route");
   table::StackId deep = 0;
   for (uint32_t depth = 1; depth < table::kMaxStackDepth; ++depth)
-    deep = rig.recorder.stacks.push(deep, "Shop.outer", "Shop.java", depth);
+    deep = rig.recorder.stacks.push(deep, Runtime::jvm, "Shop.outer", "Shop.java", depth);
   for (uint32_t site = 0; site <= kMostFindings; ++site) {
     const shim::LeaseId lease = rig.lease(route);
-    rig.recorder.inspector.describe(lease, rig.recorder.stacks.push(deep, "Shop.fetch", "Shop.java", site), "");
+    rig.recorder.inspector.describe(lease,
+                                    rig.recorder.stacks.push(deep, Runtime::jvm, "Shop.fetch", "Shop.java", site), "");
     rig.recorder.leases.prove_leaked(lease);
   }
   const Process process = rig.read();

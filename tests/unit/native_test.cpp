@@ -8,7 +8,7 @@
 #include <fstream>
 #include <set>
 
-#include "agent/snapshot/native_sites.h"
+#include "agent/snapshot/owners.h"
 #include "agent/symbols/elf_module.h"
 #include "agent/symbols/function_names.h"
 #include "agent/symbols/process_files.h"
@@ -169,11 +169,14 @@ TEST(FunctionNames, AreBare) {
 }
 
 TEST(NativeSites, SkipTheRuntimeAndLibraries) {
-  EXPECT_EQ(native_owner_of("/lib/libcurl-gnutls.so.4", "curl_easy_perform", {}), Owner::plumbing);
-  EXPECT_EQ(native_owner_of("/bin/orders", "std::thread::_Invoker", {}), Owner::plumbing);
-  EXPECT_EQ(native_owner_of("/bin/orders", "cpr::Session::Get", {}), Owner::library);
-  EXPECT_EQ(native_owner_of("/lib/libhttp.so", "get", {"libhttp"}), Owner::library);
-  EXPECT_EQ(native_owner_of("/bin/orders", "shop::fetch", {}), Owner::application);
+  Owners owners;
+  owners.add("plumbing", "libcurl- std::");
+  owners.add("library", "cpr:: libhttp");
+  EXPECT_EQ(owners.of_native("/lib/libcurl-gnutls.so.4", {"curl_easy_perform"}), Owner::plumbing);
+  EXPECT_EQ(owners.of_native("/bin/orders", {"std::thread::_Invoker"}), Owner::plumbing);
+  EXPECT_EQ(owners.of_native("/bin/orders", {"cpr::Session::Get"}), Owner::library);
+  EXPECT_EQ(owners.of_native("/lib/libhttp.so", {"get"}), Owner::library);
+  EXPECT_EQ(owners.of_native("/bin/orders", {"shop::fetch"}), Owner::application);
 }
 
 class OpenAs : public testing::Test {

@@ -43,8 +43,10 @@ class Model {
       const auto count = [&](auto test) {
         return std::ranges::count_if(history_, [&](const Entry& one) { return one.route == index && test(one); });
       };
-      for (const Count what : {Count::grants, Count::wait_timeouts, Count::responses, Count::leaked, Count::reused,
-                               Count::closed_unread, Count::discarded, Count::pool_closed}) {
+      for (const Count what : {Count::grants, Count::wait_timeouts, Count::responses, Count::leaked}) {
+        ASSERT_EQ(route.counts[what], routes_[index].counts[what]) << "count " << static_cast<int>(what);
+      }
+      for (const Outcome what : {Outcome::reused, Outcome::closed_unread, Outcome::discarded, Outcome::pool_closed}) {
         ASSERT_EQ(route.counts[what], routes_[index].counts[what]) << "count " << static_cast<int>(what);
       }
       ASSERT_EQ(route.leased, count([](const Entry& one) { return one.state == kHeld && !one.orphaned; }));
@@ -77,7 +79,7 @@ class Model {
 
   size_t below(size_t bound) { return random_() % bound; }
   shim::Leases& leases() { return rig_.recorder.leases; }
-  void count(const Entry& entry, Count what) { ++routes_[entry.route].counts[what]; }
+  void count(const Entry& entry, auto what) { ++routes_[entry.route].counts[what]; }
 
   void start_wait() {
     const size_t route = below(routes_.size());
@@ -108,7 +110,7 @@ class Model {
     if (entry.state != kHeld) return;
     entry.state = kOver;
     if (!entry.orphaned)
-      count(entry, reusable ? Count::reused : entry.responded ? Count::closed_unread : Count::discarded);
+      count(entry, reusable ? Outcome::reused : entry.responded ? Outcome::closed_unread : Outcome::discarded);
   }
 
   void prove(Entry& entry) {
@@ -120,7 +122,7 @@ class Model {
     const bool reading = below(2) == 0;
     leases().orphan(entry.id, reading ? Activity::reading : Activity::idle);
     if (entry.state != kHeld || std::exchange(entry.orphaned, true)) return;
-    count(entry, Count::pool_closed);
+    count(entry, Outcome::pool_closed);
     if (reading && !entry.leaked) entry.state = kOver;
   }
 
@@ -167,7 +169,7 @@ TEST(Recorder, CountsEachLeaseOnceWhenThreadsRaceToReleaseIt) {
   }
   const Route end = rig.read().pools.at(0).routes.at(0);
   EXPECT_EQ(end.counts[Count::grants], kThreads * kEach);
-  EXPECT_EQ(end.counts[Count::reused], kThreads * kEach);
+  EXPECT_EQ(end.counts[Outcome::reused], kThreads * kEach);
   EXPECT_EQ(end.leased + end.holders.size(), 0);
 }
 

@@ -30,11 +30,11 @@ class Rig {
             table, {.service = "shop", .all_stacks = all_stacks, .keep_orphans = keep_orphans})) {}
 
   table::StackId stack(std::string_view function, uint32_t line = 1) {
-    return recorder.stacks.push(0, function, "Shop.java", line);
+    return recorder.stacks.push(0, Runtime::jvm, function, "Shop.java", line);
   }
 
   table::RouteId route(std::string_view name, uint32_t limit = 0) {
-    if (pool == 0) pool = recorder.catalog.open_pool("client", stack("Shop.<init>"));
+    if (pool == 0) pool = recorder.catalog.open_pool("client", 0, stack("Shop.<init>"));
     const table::RouteId id = recorder.catalog.route(pool, name);
     recorder.catalog.set_limits(id, limit, 0);
     return id;

@@ -2,18 +2,24 @@
 
 #include <ranges>
 
-#include "agent/snapshot/stack.h"
+#include "agent/snapshot/owners.h"
+#include "shim/jvm/frameworks.h"
+#include "tests/unit/rig.h"
 
 namespace leasewatch {
 namespace {
 
 // Innermost frame first.
 std::string site_among(const std::vector<std::string>& functions, const std::vector<std::string>& skipped = {}) {
-  Stack stack;
-  for (const std::string& function : std::views::reverse(functions)) {
-    const std::string name = original_name(function);
-    stack = push_frame(stack, {name}, owner_of(name, skipped));
-  }
+  test::Rig rig;
+  rig.recorder.descriptions.add_to_process(jvm::kFrames);
+  rig.recorder.descriptions.add_adapter("library=org.apache.http. *.core5.");
+  table::StackId id = 0;
+  for (const std::string& function : std::views::reverse(functions))
+    id = rig.recorder.stacks.push(id, Runtime::jvm, function, "", 0);
+  StackReader reader(rig.table, skipped);
+  reader.refresh_descriptions();
+  const Stack stack = reader.stack(id);
   return site_of(stack) != nullptr ? site_of(stack)->location.function : "none";
 }
 

@@ -26,6 +26,9 @@ class Scene {
     process.now_ms = Millis{kNow} * 1000;
     process.interval = kNow;
     process.pools.push_back({.name = "Shop.<init>", .client = "httpclient 4.5.14", .made_at = at_line(5), .limit = 20});
+    description->add("route_limit", "setDefaultMaxPerRoute");
+    description->add("pool_limit", "setMaxTotal");
+    pool().description = description;
     add_route("http://reviews:80");
   }
 
@@ -58,11 +61,13 @@ class Scene {
 
   // The same second, over and over, from `from` seconds ago to `to`.
   Scene& seconds(uint32_t from, uint32_t to, Interval interval,
-                 std::initializer_list<std::pair<Count, uint32_t>> counts) {
+                 std::initializer_list<std::pair<std::variant<Count, Outcome>, uint32_t>> counts) {
     for (uint32_t number = kNow - from; number <= kNow - to; ++number) {
       interval.number = number;
       interval.ended_ms = Millis{number} * 1000;
-      for (const auto& [what, count] : counts) route().counts[what] += interval.counts[what] = count;
+      for (const auto& entry : counts) {
+        std::visit([&](auto what) { route().counts[what] += interval.counts[what] = entry.second; }, entry.first);
+      }
       route().history.push_back(interval);
     }
     return *this;
@@ -74,6 +79,7 @@ class Scene {
   }
 
   Process process;
+  std::shared_ptr<Description> description = std::make_shared<Description>();
 
  private:
   Lease numbered(Lease lease, uint32_t index) {

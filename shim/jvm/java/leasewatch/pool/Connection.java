@@ -34,10 +34,13 @@ final class Connection extends WeakMap.Entry {
     }
   }
 
-  /** A wrapper that cannot be looked into leaves the socket under it in place. */
+  /**
+   * Takes a socket, or a driver's connection. A wrapper that cannot be looked into leaves the one under it in place.
+   */
   void bind(Object javaSocket) throws IllegalAccessException {
     if (javaSocket == null) return;
-    SocketProbe probe = SocketProbe.of(javaSocket);
+    SocketProbe probe =
+        SocketSearch.isSocket(javaSocket) ? SocketProbe.of(javaSocket) : SocketSearch.within(javaSocket);
     if (probe != null) socket = probe;
     opaque = socket == null;
   }

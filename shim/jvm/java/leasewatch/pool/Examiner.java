@@ -14,6 +14,8 @@ public final class Examiner implements Runnable {
   /** Time per tick for naming stacks: under 1% of a core, unless every stack was asked for. */
   private static final long NAMING_NS = 1_000_000;
   private static final long UNLIMITED_NAMING_NS = 100_000_000;
+  /** With more open leases than this, the kernel is asked about each one's socket less often than every tick. */
+  private static final int SOCKETS_PER_TICK = 256;
   /** A pool's own books are read without its lock, so one look can be wrong. */
   static final int LOOKS_BEFORE_WRITE_OFF = 8;
 
@@ -43,6 +45,7 @@ public final class Examiner implements Runnable {
 
     long allowance = last || allStacks ? UNLIMITED_NAMING_NS : NAMING_NS;
     examineLeases(last ? Long.MAX_VALUE : allowance);
+    HolderLooks.lookAtHolders(last);
     Samples.record(System.nanoTime() + allowance / 4);
     PoolAudit.examinePools();
   }
@@ -55,7 +58,7 @@ public final class Examiner implements Runnable {
       int slot = (start + i) % used;
       Lease lease = Lease.inSlot(slot);
       if (lease == null) continue;
-      int request = observe(lease);
+      int request = observe(lease, used / SOCKETS_PER_TICK + 1);
       if (request == Recorder.FORGET) {
         lease.forget();
       } else if (request == Recorder.DESCRIBE && namingLeft > 0) {
@@ -73,7 +76,7 @@ public final class Examiner implements Runnable {
     lease.trace = null;
   }
 
-  private static int observe(Lease lease) throws Exception {
+  private static int observe(Lease lease, int socketPeriod) throws Exception {
     Pool pool = lease.route.pool;
     Connection connection = lease.connection;
     if (connection == null) {
@@ -86,7 +89,12 @@ public final class Examiner implements Runnable {
     SocketProbe socket = connection.socket;
     if (lease.establishing && socket != null) Recorder.checkHandshake(lease.id, socket.fd());
     Object entry = connection.get();
-    if (entry != null) lease.consumed = pool.client.bytesConsumed(entry);
+    long bytes = entry != null ? pool.client.bytesConsumed(entry) : lease.consumed;
+    if (bytes >= 0) {
+      lease.consumed = bytes;
+    } else if (socket != null && lease.ticks++ % socketPeriod == 0) {
+      lease.consumed = HolderLooks.bytesMoved(socket.fd(), socket.cookie);
+    }
     int consumed = Recorder.UNKNOWN;
     if (lease.consumedAtResponse >= 0 && entry != null && !pool.closed) {
       consumed = lease.consumed == lease.consumedAtResponse ? Recorder.CONSUMED_NOTHING : Recorder.CONSUMED_PART;

@@ -24,6 +24,8 @@ public final class Lease {
   final long id;
   final Route route;
   Connection connection;
+  /** Null if no thread has it, or none is known. */
+  HolderThread holder;
   HandleWatch watch;
   Throwable trace;
   /** Set along with the trace, and kept after the ticker has dropped that. */
@@ -32,7 +34,7 @@ public final class Lease {
   long consumedAtResponse = -1;
   boolean establishing;
   /** Its later events come on other threads, whose stacks are not its own. */
-  private boolean asynchronous;
+  boolean asynchronous;
   private boolean sent;
 
   // The ticker's own.
@@ -40,6 +42,7 @@ public final class Lease {
   boolean settled;
   int doubts;
   long consumed;
+  int ticks;
 
   private Lease(long id, Route route) {
     this.id = id;
@@ -58,20 +61,20 @@ public final class Lease {
 
   /** Null if the recorder has no room. */
   public static Lease waiting(Route route, int timeoutMs) {
-    return start(route, timeoutMs, Thread.currentThread().getId());
+    return start(route, timeoutMs, HolderThread.of(Thread.currentThread()));
   }
 
   /** A wait in which no thread blocks. Submission.take() finds it again by its callback. */
   public static void submitted(Route route, int timeoutMs, Object callback) {
-    Lease lease = start(route, timeoutMs, 0);
+    Lease lease = start(route, timeoutMs, null);
     if (lease == null) return;
     lease.asynchronous = true;
     Submission.add(callback, lease);
   }
 
-  private static Lease start(Route route, int timeoutMs, long thread) {
+  private static Lease start(Route route, int timeoutMs, HolderThread holder) {
     route.pool.noteCaller();
-    long id = Recorder.startWait(route.id, timeoutMs, thread);
+    long id = Recorder.startWait(route.id, timeoutMs, holder == null ? 0 : holder.id);
     if ((int) id == 0) return null;
     Lease lease = null;
     try {
@@ -79,6 +82,7 @@ public final class Lease {
     } finally {
       if (lease == null) Recorder.giveUp(id, false);
     }
+    lease.holder = holder;
     OPEN[(int) id] = lease;
     if (id < 0) lease.captureStack();
     return lease;

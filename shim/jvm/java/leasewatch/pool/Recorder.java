@@ -16,9 +16,19 @@ public final class Recorder {
   @Native static final int DESCRIBE = 1;
   @Native static final int FORGET = 2;
 
-  @Native public static final int ABORTED = 15;
-  @Native public static final int SERVER_CLOSE = 16;
-  @Native public static final int IO_ERROR = 17;
+  @Native public static final int ABORTED = 2;
+  @Native public static final int SERVER_CLOSE = 3;
+  @Native public static final int IO_ERROR = 4;
+  @Native public static final int OVERFLOW = 10;
+  @Native public static final int COLLECTED = 11;
+  @Native public static final int EXPIRED = 12;
+  @Native public static final int RECLAIMED = 13;
+
+  @Native public static final int EXAMINED = 1;
+  @Native public static final int COMPRESSED = 2;
+  @Native public static final int CHUNKED = 4;
+  @Native public static final int INTERRUPTED = 8;
+  @Native public static final int CLOSE_FAILED = 16;
 
   @Native public static final int TIMEOUT_UNKNOWN = 0;
   @Native public static final int TIMEOUT_UNLIMITED = -1;
@@ -29,7 +39,19 @@ public final class Recorder {
   private Recorder() {}
 
   static native int pushFrame(int caller, byte[] function, byte[] file, int line);
-  static native int openPool(byte[] client, int madeAt, boolean seenFromStart);
+  static native int describeAdapter(byte[] text);
+
+  static native int openPool(byte[] client, int adapter, int madeAt, boolean seenFromStart);
+
+  static int openPool(byte[] client, int madeAt, boolean seenFromStart) {
+    return openPool(client, 0, madeAt, seenFromStart);
+  }
+
+  static native void connectBegan(int route);
+
+  static native void connectSucceeded(int route);
+
+  static native void connectFailed(int route, byte[] error);
   static native void closePool(int pool, int closedAt);
   static native void forgetPool(int pool);
   static native void addUnseen(byte[] client, byte[] reason);
@@ -52,6 +74,14 @@ public final class Recorder {
   static native void stackCaptured(long lease, long spentNs);
   static native void countRetry(int route);
   static native void countClosedPoolCall(int route);
+  static native void countUnmatchedConnect(int route);
+
+  static native void countIgnoredCollection();
+
+  static native void mark(long lease, int marks);
+
+  static native void takeBack(long lease, int how);
+
   static native void countFaults(int faults);
 
   static native void proveLeaked(long lease);

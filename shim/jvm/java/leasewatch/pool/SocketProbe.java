@@ -13,6 +13,7 @@ final class SocketProbe extends WeakReference<Object> {
   private static final FieldPath TIMEOUT = new FieldPath("timeout");
   private static final FieldPath READ_LOCK = new FieldPath("readLock");
   private static final FieldPath WRITE_LOCK = new FieldPath("writeLock");
+  private static final FieldPath LOCK_OWNER = new FieldPath("sync.exclusiveOwnerThread");
   private static final FieldPath USERS = new FieldPath("fdUseCount");
   /** From JDK 13 a socket keeps its descriptor's number after closing it, and only its state tells. */
   private static final FieldPath STATE = new FieldPath("state");
@@ -46,6 +47,13 @@ final class SocketProbe extends WeakReference<Object> {
   int readTimeout() throws IllegalAccessException {
     int timeout = TIMEOUT.getInt(get(), -1);
     return timeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(timeout);
+  }
+
+  /** The thread that is reading or writing. Null if there is none, and before JDK 13. */
+  Thread user() throws IllegalAccessException {
+    Object core = CHANNEL.getOrSelf(get());
+    Object writer = LOCK_OWNER.get(WRITE_LOCK.get(core));
+    return (Thread) (writer != null ? writer : LOCK_OWNER.get(READ_LOCK.get(core)));
   }
 
   int activity() throws IllegalAccessException {

@@ -6,6 +6,19 @@ import java.nio.charset.StandardCharsets;
 final class Stacks {
   private static final byte[] EMPTY = {};
 
+  private static final class Known {
+    final long hash;
+    final int stack;
+
+    Known(long hash, int stack) {
+      this.hash = hash;
+      this.stack = stack;
+    }
+  }
+
+  /** The same few stacks come again and again, and a hash costs a tenth of storing one. */
+  private static final Known[] KNOWN = new Known[512];
+
   private Stacks() {}
 
   static byte[] utf8(String text) {
@@ -16,9 +29,28 @@ final class Stacks {
     return store(new Throwable());
   }
 
-  /** 0 if the table has no room. */
   static int store(Throwable trace) {
-    StackTraceElement[] frames = trace.getStackTrace();
+    return store(trace.getStackTrace());
+  }
+
+  /** 0 if the table has no room. */
+  static int store(StackTraceElement[] frames) {
+    long hash = 0;
+    for (StackTraceElement frame : frames) {
+      hash = mix(mix(hash, frame.getClassName().hashCode()), frame.getMethodName().hashCode());
+      hash = mix(hash, frame.getLineNumber());
+    }
+    int index = (int) (hash >>> 40) % KNOWN.length;
+    Known known = KNOWN[index];
+    if (known == null || known.hash != hash) KNOWN[index] = known = new Known(hash, name(frames));
+    return known.stack;
+  }
+
+  private static long mix(long hash, int word) {
+    return Long.rotateLeft(hash ^ word, 29) * 0x9e3779b97f4a7c15L;
+  }
+
+  private static int name(StackTraceElement[] frames) {
     int innermost = 0;
     while (innermost < frames.length && isOwn(frames[innermost].getClassName())) innermost++;
     int stack = 0;
