@@ -128,7 +128,7 @@ class Top {
     top_ = std::clamp(top_, 0, std::max(count - rows, 0));
 
     werase(stdscr);
-    const auto starved = std::ranges::count(report_.routes, "starved", &RouteReport::status);
+    const auto starved = std::ranges::count(report_.routes, RouteHealth::starved, &RouteReport::health);
     Screen::draw_bar(0, fmt::format(" leasewatch  {}, {} starved  {}{}", counted(report_.routes.size(), "route"),
                                     starved, report_.time, paused_ ? "  PAUSED" : ""));
     for (int row = 0; row < rows && top_ + row < count; ++row)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/diagnose/diagnose.h"
+#include "agent/model/verdicts.h"
 
 namespace leasewatch {
 namespace {

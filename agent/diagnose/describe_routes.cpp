@@ -6,6 +6,7 @@
 
 #include "agent/diagnose/evidence.h"
 #include "agent/model/summed_limit.h"
+#include "agent/model/verdicts.h"
 
 namespace leasewatch {
 namespace {
@@ -125,12 +126,14 @@ class RouteBuilder {
   }
 
   RouteReport finish(const Process& process) {
-    constexpr std::array<std::string_view, 4> kStatusNames{"closed", "ok", "saturated", "starved"};
     report_.pid = process.pid;
     report_.service = process.service;
     report_.labels = process.labels;
     report_.exited = process.exited;
-    report_.status = kStatusNames[static_cast<size_t>(status_)];
+    report_.status = status_;
+    report_.incomplete = std::ranges::any_of(process.dropped, [](const auto& dropped) {
+      return dropped.second != 0 && leaves_routes_incomplete(dropped.first);
+    });
     report_.limit = limit_.value();
     report_.pool_limit = pool_limit_.value();
     report_.timeouts = describe_timeouts(timeouts_);
@@ -202,6 +205,14 @@ std::vector<RouteReport> describe_routes(const Process& process) {
   routes.reserve(builders.size());
   for (auto& [names, builder] : builders) routes.push_back(builder.finish(process));
   return routes;
+}
+
+Report describe_process(const Process& process) {
+  Report report{.processes = 1, .routes = describe_routes(process)};
+  for (const UnseenClient& one : process.unseen)
+    report.unseen.push_back({process.pid, process.service, one.client, one.reason});
+  for (const auto& [what, count] : process.dropped) report.dropped[std::string(what)] = summable(count);
+  return report;
 }
 
 }  // namespace leasewatch

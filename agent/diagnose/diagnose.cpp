@@ -34,12 +34,6 @@ void drop_repeats(std::vector<Finding>& findings) {
   findings.erase(repeats.begin(), repeats.end());
 }
 
-int urgency(const RouteReport& route) {
-  if (route.status == "starved") return 3;
-  if (route.status == "saturated") return 2;
-  return route.wait_timeouts != 0 || route.leaked != 0 ? 1 : 0;
-}
-
 }  // namespace
 
 std::vector<Finding> diagnose(const Process& process, const Settings& settings) {
@@ -52,18 +46,6 @@ std::vector<Finding> diagnose(const Process& process, const Settings& settings) 
   drop_side_effects(findings);
   drop_repeats(findings);
   return findings;
-}
-
-void sort_worst_first(Report& report) {
-  std::ranges::stable_sort(report.findings, {}, [](const Finding& finding) {
-    const auto waiting = finding.evidence.find("waiting");
-    const bool starves_callers = waiting != finding.evidence.end() && waiting->second != Fact(int64_t{0});
-    const bool harms = starves_callers || finding.kind == Kind::pool_shut_down;
-    return std::tuple(finding.kind == Kind::risky_config, !finding.active, !harms, finding.kind, ~finding.count);
-  });
-  std::ranges::stable_sort(report.routes, std::greater{}, [](const RouteReport& route) {
-    return std::tuple(urgency(route), route.waiting, route.leased, route.leases);
-  });
 }
 
 }  // namespace leasewatch

@@ -20,13 +20,13 @@ std::vector<Finding> diagnose(const Process& process, const Settings& settings);
 // One for each pool name and route.
 std::vector<RouteReport> describe_routes(const Process& process);
 
-enum class Status : uint8_t { closed, ok, saturated, starved };
+// Its routes, and what was unseen or dropped in it. It has no findings or verdicts yet.
+Report describe_process(const Process& process);
+
 Status status_of(const Process& process, const Pool& pool, const Route& route);
 
 // The larger of the route's share of its limit and the pool's share of its total.
 double saturation_of(const Pool& pool, const Route& route);
-
-void sort_worst_first(Report& report);
 
 // For one process's report. Past this many bytes of stacks, and of holder groups, the least urgent are left out.
 inline constexpr size_t kDetailBytes = size_t{8} << 20;

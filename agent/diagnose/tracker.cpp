@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/model/verdicts.h"
 #include "shim/table/layout.h"
 
 namespace leasewatch {
@@ -41,9 +42,9 @@ bool replaces(const Finding& later, const Finding& earlier) {
   }
 }
 
-std::string describe(const Finding& finding) {
-  return fmt::format("{} {} -> {}: {}{}", kKindNames[finding.kind], finding.service, finding.route, finding.headline,
-                     finding.site ? " at " + to_string(*finding.site) : "");
+News describe(const Finding& finding) {
+  return {finding.service, finding.pool, finding.route,
+          title_of(finding) + (finding.site ? " at " + to_string(*finding.site) : "")};
 }
 
 }  // namespace
@@ -81,7 +82,7 @@ bool Tracker::is_replaced(const Tracked& ended, Millis now) const {
   return false;
 }
 
-void Tracker::note_starving(const Process& process, std::vector<std::string>& news) {
+void Tracker::note_starving(const Process& process, std::vector<News>& news) {
   std::erase_if(starved_ms_, [&](const auto& entry) { return process.now_ms - entry.second > kQuietBeforeNewsMs; });
   for (const Pool& pool : process.pools) {
     for (const Route& route : pool.routes) {
@@ -94,19 +95,20 @@ void Tracker::note_starving(const Process& process, std::vector<std::string>& ne
       const Names names{pool.name, route.name};
       if (starved_ms_.size() >= kMostRouteNames && !starved_ms_.contains(names)) continue;
       if (starved_ms_.insert_or_assign(names, process.now_ms).second) {
-        news.push_back(fmt::format("starved {} -> {}: {} leased, {} waiting", process.service, route.name, route.leased,
-                                   route.waiters.size()));
+        news.push_back({process.service, pool.name, route.name,
+                        fmt::format("starved {} -> {}: {} leased, {} waiting", process.service, route.name,
+                                    route.leased, route.waiters.size())});
       }
     }
   }
 }
 
-std::vector<std::string> Tracker::update(const Process& process, std::vector<Finding> findings) {
+std::vector<News> Tracker::update(const Process& process, std::vector<Finding> findings) {
   const Millis now = process.now_ms;
   count_withdrawn(process, findings);
   for (auto& [key, tracked] : tracked_) tracked.finding.active = false;
 
-  std::vector<std::string> news;
+  std::vector<News> news;
   for (Finding& finding : findings) {
     Key key{finding.pool, finding.kind, finding.route, is_per_site(finding.kind) ? finding.site : std::nullopt,
             finding.client};

@@ -11,7 +11,7 @@ class Tracker {
   explicit Tracker(Millis keep_ended_ms) : keep_ended_ms_(keep_ended_ms) {}
 
   // Returns a line for each finding that has opened, and for each route that has begun to starve.
-  std::vector<std::string> update(const Process& process, std::vector<Finding> findings);
+  std::vector<News> update(const Process& process, std::vector<Finding> findings);
 
   void add_findings(std::vector<Finding>& findings) const;
   uint64_t withdrawn(const std::string& pool, const std::string& route) const;
@@ -27,7 +27,7 @@ class Tracker {
 
   void count_withdrawn(const Process& process, const std::vector<Finding>& findings);
   bool is_replaced(const Tracked& ended, Millis now) const;
-  void note_starving(const Process& process, std::vector<std::string>& news);
+  void note_starving(const Process& process, std::vector<News>& news);
 
   Millis keep_ended_ms_;
   std::map<Key, Tracked> tracked_;

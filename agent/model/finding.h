@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "agent/model/kind.h"
+#include "agent/model/verdict.h"
 #include "agent/snapshot/description.h"
 
 namespace leasewatch {
@@ -62,6 +63,8 @@ struct Finding {
   uint64_t reclaimed = 0;              // of `count`, the slots that `leasewatch reclaim` gave back
   std::vector<std::string> tests;      // that took its leases
   bool known = false;                  // it is in the baseline, and fails no gate
+  uint64_t rank = 0;                   // this and the tone are verdicts; 1 is the worst
+  Tone tone = Tone::warning;
   Grounds grounds;
 };
 

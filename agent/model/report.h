@@ -3,6 +3,7 @@
 // What every output shows. The members are named as in the JSON.
 
 #include "agent/model/finding.h"
+#include "agent/model/unpooled.h"
 
 namespace leasewatch {
 
@@ -27,6 +28,7 @@ struct LeaseGroup {
   std::optional<Location> busy_at;  // where most of these holders were at the last look
   Stack busy_stack;
   std::optional<Doing> doing;
+  std::string why_no_site;  // a verdict
 };
 
 // Where the time goes that one site holds its leases for, from the latest looks at its holders.
@@ -59,7 +61,7 @@ struct RouteReport {
   std::string pool;
   std::string client;
   std::string route;
-  std::string status;  // "ok", "saturated", "starved" or "closed"
+  Status status = Status::ok;
   bool exited = false;
   uint64_t open_pools = 0;  // that share these names; their limits are added up
   std::optional<uint64_t> limit;
@@ -86,14 +88,31 @@ struct RouteReport {
   std::optional<Millis> hold_norm_ms;
   std::vector<HoldTime> hold_times;
   uint64_t reclaimed = 0;
-  uint64_t unjudged = 0;  // leases that were out at the end, and that could be shown neither lost nor in use
+  uint64_t unjudged = 0;    // leases that were out at the end, and that could be shown neither lost nor in use
+  bool incomplete = false;  // its process dropped records that may have been this route's
+  // Verdicts.
+  RouteHealth health = RouteHealth::unknown;
+  Tone tone = Tone::warning;
+  std::string note;  // explains the health where no finding does
 };
+
+// The client of a process of which nothing is seen.
+inline constexpr std::string_view kEveryPool = "every pool";
 
 struct Unseen {
   int pid = 0;
   std::string service;
   std::string client;
   std::string reason;
+};
+
+// A finding that has opened, or a route that has begun to starve.
+struct News {
+  std::string service;
+  std::string pool;
+  std::string route;
+  std::string text;
+  operator std::string() const { return text; }
 };
 
 struct Report {
@@ -107,6 +126,9 @@ struct Report {
   std::vector<RouteReport> routes;
   std::vector<Unseen> unseen;
   Tally dropped;
+  std::vector<UnpooledSockets> unpooled;
+  std::vector<News> saved_for;  // in a saved incident, what caused the save
+  Verdict verdict;
 };
 
 }  // namespace leasewatch

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "agent/model/verdicts.h"
 #include "agent/render/json.h"
 #include "agent/util/error.h"
 #include "agent/util/fd.h"
@@ -37,14 +38,20 @@ std::string name_after(const std::string& newest, std::string time) {
 // Both lists are worst first, so the halves that go matter least.
 std::string to_bounded_json(Report& report) {
   for (;;) {
+    make_verdicts(report);
     std::string json = to_json(report);
     if (json.size() <= IncidentStore::kLargestFile) return json;
     const auto halve = [&](auto& list, const char* what) {
       report.dropped[what] += static_cast<int64_t>(list.size() - list.size() / 2);
       list.resize(list.size() / 2);
     };
-    const size_t longest = std::max({report.routes.size(), report.findings.size(), report.unseen.size()});
-    if (longest == report.routes.size()) {
+    const size_t longest = std::max({report.routes.size(), report.findings.size(), report.unseen.size(),
+                                     report.saved_for.size(), report.unpooled.size()});
+    if (longest == report.saved_for.size()) {
+      report.saved_for.resize(longest / 2);
+    } else if (longest == report.unpooled.size()) {
+      halve(report.unpooled, "saved_unpooled");
+    } else if (longest == report.routes.size()) {
       halve(report.routes, "saved_routes");
     } else if (longest == report.findings.size()) {
       halve(report.findings, "saved_findings");
@@ -54,15 +61,11 @@ std::string to_bounded_json(Report& report) {
   }
 }
 
-std::string title_of(const Report& report) {
-  if (!report.findings.empty() && report.findings.front().active &&
-      report.findings.front().kind != Kind::risky_config) {
-    const Finding& worst = report.findings.front();
-    return fmt::format("{} {} -> {}: {}", kKindNames[worst.kind], worst.service, worst.route, worst.headline);
-  }
-  if (report.routes.empty()) return "no routes";
-  const RouteReport& worst = report.routes.front();
-  return fmt::format("{} {} -> {}: {} waiting", worst.status, worst.service, worst.route, worst.waiting);
+// An incident from a release that did not record its cause is named after its worst trouble.
+std::string incident_title(const Report& report) {
+  if (report.saved_for.empty()) return report.verdict.summary;
+  const size_t others = report.saved_for.size() - 1;
+  return report.saved_for.front().text + (others != 0 ? fmt::format(" (and {} more)", others) : "");
 }
 
 }  // namespace
@@ -139,7 +142,7 @@ Report load_report(const fs::path& file) {
 std::map<std::string, std::string> IncidentStore::summary(const std::string& name) const {
   try {
     const Report report = load(name);
-    return {{"name", name}, {"time", report.time}, {"title", title_of(report)}};
+    return {{"name", name}, {"time", report.time}, {"title", incident_title(report)}};
   } catch (const Error&) {
     return {{"name", name}, {"time", ""}, {"title", "cannot be read"}};
   }

@@ -1,70 +1,15 @@
 #include "agent/render/metrics.h"
 
-#include <prometheus/metric_family.h>
-#include <prometheus/text_serializer.h>
-
 #include <functional>
-#include <limits>
 #include <sstream>
+
+#include "agent/render/metric_family.h"
 
 namespace leasewatch {
 namespace {
 
-using prometheus::ClientMetric;
 using prometheus::MetricType;
-using Extra = std::vector<ClientMetric::Label>;
 using Series = SeriesBook::Series;
-
-// One metric's samples.
-class Family {
- public:
-  Family(std::string_view name, MetricType type, std::string_view help)
-      : family_{{"leasewatch_" + std::string(name), std::string(help), type, {}}} {}
-
-  void for_labels(const SeriesBook::Labels& labels) { labels_ = &labels; }
-
-  template <class Number>
-  void add(Number value, Extra extra = {}) {
-    ClientMetric& metric = start(std::move(extra));
-    metric.gauge.value = metric.counter.value = static_cast<double>(value);
-  }
-
-  template <class Enum>
-  void add_each(const char* label, const Names<Enum>& names, const PerEnum<Enum, uint64_t>& counts) {
-    for (size_t index = 0; index < names.size(); ++index) add(counts[index], {{label, std::string(names[index])}});
-  }
-
-  // Bounds and sum are in units of which there are `per_second` in a second.
-  template <class Buckets, class Bounds>
-  void add_histogram(const Buckets& buckets, const Bounds& bounds, uint64_t sum, double per_second) {
-    ClientMetric::Histogram& histogram = start({}).histogram;
-    histogram.sample_sum = static_cast<double>(sum) / per_second;
-    for (size_t index = 0; index < buckets.size(); ++index) {
-      histogram.sample_count += buckets[index];
-      histogram.bucket.push_back({histogram.sample_count, index < bounds.size()
-                                                              ? static_cast<double>(bounds[index]) / per_second
-                                                              : std::numeric_limits<double>::infinity()});
-    }
-  }
-
-  void write(std::ostream& out) const {
-    if (!family_.front().metric.empty()) prometheus::TextSerializer().Serialize(out, family_);
-  }
-
- private:
-  ClientMetric& start(Extra extra) {
-    ClientMetric& metric = family_.front().metric.emplace_back();
-    if (labels_ != nullptr) {
-      metric.label.reserve(labels_->size() + extra.size());
-      for (const auto& [name, value] : *labels_) metric.label.push_back({name, value});
-    }
-    std::ranges::move(extra, std::back_inserter(metric.label));
-    return metric;
-  }
-
-  std::vector<prometheus::MetricFamily> family_;
-  const SeriesBook::Labels* labels_ = nullptr;
-};
 
 struct RouteMetric {
   std::string_view name;
@@ -79,9 +24,32 @@ void add_leases_by_site(Family& family, const Series& series, Kind kind) {
   }
 }
 
-constexpr auto kGauge = MetricType::Gauge;
-constexpr auto kCounter = MetricType::Counter;
-constexpr auto kHistogram = MetricType::Histogram;
+double seconds(Millis span) { return static_cast<double>(span) / 1000; }
+
+void add_findings(Family& family, const SeriesBook::Findings& findings) {
+  for (const auto& [key, count] : findings)
+    family.add(1, {{"kind", std::string(kKindNames[key.first])}, {"site", key.second}});
+}
+
+void add_busy_holders(Family& family, const Series& series) {
+  for (const SeriesBook::BusyHolders& busy : series.gauges.busy) {
+    family.add(1, {{"kind", std::string(kKindNames[busy.kind])},
+                   {"site", busy.site},
+                   {"busy_at", busy.busy_at},
+                   {"doing", std::string(busy.doing)},
+                   {"caused_by", busy.caused_by}});
+  }
+}
+
+void add_hold_shares(Family& family, const Series& series) {
+  for (const auto& [site, looks] : series.gauges.looks) {
+    double all = 0;
+    for (const auto& [doing, count] : looks) all += static_cast<double>(count);
+    for (const auto& [doing, count] : looks) {
+      if (count > 0) family.add(static_cast<double>(count) / all, {{"site", site}, {"doing", doing}});
+    }
+  }
+}
 
 constexpr std::array kLeaseMetrics{
     RouteMetric{"leases_active", kGauge, "Slots that are leased.",
@@ -96,8 +64,10 @@ constexpr std::array kLeaseMetrics{
                 [](Family& f, const Series& s) { f.add(s.gauges.pool_limit.value().value_or(0)); }},
     RouteMetric{"route_saturation_ratio", kGauge, "The larger of the route's and its pool's leased share.",
                 [](Family& f, const Series& s) { f.add(s.gauges.saturation); }},
-    RouteMetric{"route_starved", kGauge, "1 while a limit is reached and callers queue or time out.",
-                [](Family& f, const Series& s) { f.add(s.gauges.starved); }},
+    RouteMetric{"route_starved", kGauge, "1 while callers queue or time out for want of a connection.",
+                [](Family& f, const Series& s) { f.add(s.gauges.health == RouteHealth::starved); }},
+    RouteMetric{"route_health", kGauge, "1, with the route's health as a label.",
+                [](Family& f, const Series& s) { f.add(1, {{"health", std::string(kHealthNames[s.gauges.health])}}); }},
     RouteMetric{"leases_total", kCounter, "Leases granted.",
                 [](Family& f, const Series& s) { f.add(s.counters.counts[Count::grants]); }},
     RouteMetric{"wait_timeouts_total", kCounter, "Waits for a slot that timed out.",
@@ -112,6 +82,8 @@ constexpr std::array kLeaseMetrics{
                 [](Family& f, const Series& s) { f.add(s.counters.counts[Count::retries]); }},
     RouteMetric{"leases_leaked_total", kCounter, "Leases proven to be leaked.",
                 [](Family& f, const Series& s) { f.add(s.counters.counts[Count::leaked]); }},
+    RouteMetric{"leases_reclaimed_total", kCounter, "Lost leases whose slots `leasewatch reclaim` gave back.",
+                [](Family& f, const Series& s) { f.add(s.counters.counts[Outcome::reclaimed]); }},
     RouteMetric{"leaked_leases", kGauge, "Leases proven to be leaked that are still out.",
                 [](Family& f, const Series& s) { add_leases_by_site(f, s, Kind::leaked); }},
     RouteMetric{"abandoned_leases", kGauge, "Leases suspected of being lost.",
@@ -119,12 +91,20 @@ constexpr std::array kLeaseMetrics{
     RouteMetric{"pool_empty_in_seconds", kGauge,
                 "Time until lost leases fill the pool, at the rate so far; 0 once they have.",
                 [](Family& f, const Series& s) {
-                  if (s.gauges.empty_in_ms) f.add(static_cast<double>(*s.gauges.empty_in_ms) / 1000);
+                  if (s.gauges.empty_in_ms) f.add(seconds(*s.gauges.empty_in_ms));
                 }},
-    RouteMetric{"finding", kGauge, "1 while the finding stands.",
+    RouteMetric{"holders_busy", kGauge, "1 while a finding stands that knows what its holders are doing.",
+                add_busy_holders},
+    RouteMetric{"largest_holder_seconds", kGauge,
+                "The oldest lease of the site that holds most slots, on a route in trouble.",
                 [](Family& f, const Series& s) {
-                  for (const auto& [key, count] : s.gauges.findings)
-                    f.add(1, {{"kind", std::string(kKindNames[key.first])}, {"site", key.second}});
+                  if (const auto& holder = s.gauges.largest_holder)
+                    f.add(seconds(holder->oldest_ms), {{"site", holder->site}});
+                }},
+    RouteMetric{"hold_time_ratio", kGauge, "The share of a site's hold time that goes on one thing.", add_hold_shares},
+    RouteMetric{"hold_norm_seconds", kGauge, "How long a lease is held when nobody queues.",
+                [](Family& f, const Series& s) {
+                  if (s.gauges.hold_norm_ms) f.add(seconds(*s.gauges.hold_norm_ms));
                 }},
     RouteMetric{"wait_seconds", kHistogram, "Time from asking for a slot to the grant or to giving up.",
                 [](Family& f, const Series& s) {
@@ -167,6 +147,27 @@ void write_route_metric(std::ostream& out, const RouteMetric& metric, const Seri
   family.write(out);
 }
 
+void write_verdicts(std::ostream& out, const SeriesBook& book) {
+  Family findings("finding", kGauge, "1 while the finding stands.");
+  for (const auto& [labels, series] : book.series()) {
+    findings.for_labels(labels);
+    add_findings(findings, series.gauges.findings);
+  }
+  for (const auto& [labels, found] : book.findings_without_route()) {
+    findings.for_labels(labels);
+    add_findings(findings, found);
+  }
+  findings.write(out);
+
+  Family all_clear("all_clear", kGauge,
+                   "1 while nothing is wrong in the service, and nothing of it is unseen or unrecorded.");
+  for (const auto& [labels, clear] : book.all_clear()) {
+    all_clear.for_labels(labels);
+    all_clear.add(clear);
+  }
+  all_clear.write(out);
+}
+
 void write_health(std::ostream& out, const SeriesBook& book, const Health& health) {
   const auto write = [&](std::string_view name, MetricType type, std::string_view help,
                          const std::function<void(Family&)>& fill) {
@@ -198,6 +199,7 @@ std::string to_metrics(const SeriesBook& book, const Health& health) {
   if (health.kernel_tracing) {
     for (const RouteMetric& metric : kSocketMetrics) write_route_metric(out, metric, book);
   }
+  write_verdicts(out, book);
   write_health(out, book, health);
   return std::move(out).str();
 }

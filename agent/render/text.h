@@ -11,7 +11,9 @@ struct Detail {
   size_t timeline_width = 0;  // columns for each route's last minute; 0 for none
 };
 
-// The report for people, worst first.
+// The report for people, worst first. Its verdicts must have been made.
 std::vector<Line> report_lines(const Report& report, Detail detail);
+
+std::vector<Line> finding_lines(const Finding& finding, Detail detail);
 
 }  // namespace leasewatch

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "agent/diagnose/tracker.h"
+#include "agent/model/verdicts.h"
 #include "agent/render/json.h"
 #include "agent/render/metrics.h"
 #include "agent/render/text.h"
@@ -66,7 +67,7 @@ void render(const Process& process, const Report& report, size_t lot) {
     report_from_json(to_json(report));
   } else if (lot % kRunsPerOutput == 2) {
     SeriesBook series(10);
-    series.add(process, report.findings, 0);
+    series.add(process, report, 0);
     to_metrics(series, {true, 1});
   }
 }
@@ -81,9 +82,10 @@ void take_through_the_agent(table::Table& table, size_t lot) {
   ledger.annotate(process);
   Tracker tracker(0);
   tracker.update(process, diagnose(process, {.abandoned_after_ms = 1000}));
-  Report report{.routes = describe_routes(process)};
+  Report report = describe_process(process);
   tracker.add_findings(report.findings);
   bound_detail(report);
+  make_verdicts(report);
   render(process, report, lot);
 }
 

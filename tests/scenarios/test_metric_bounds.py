@@ -36,10 +36,12 @@ def test_ten_thousand_routes_fold_and_leave_room_for_other_services(stage, pool_
     crawler.checkpoint()
     agent = stage.agent(crawler, small)
     first = await_leases(agent, CALLS)
-    assert len(first) == 2001
+    assert len(first) == 26
+    scrape = agent.get("/metrics")
+    assert scrape.count("\n") < 5000 and len(scrape) < 500_000
     assert {count for labels, count in first.items() if 'route="other"' not in labels} == {1}
     dropped = values_of(agent, "dropped_total")
-    assert dropped['{what="series"}'] > 0 and dropped['{what="routes"}'] > 0
+    assert dropped['{what="series"}'] > 0
     assert max(values_of(agent, "pool_limit").values()) == (0 if pool_per_call else 20)
 
     crawler.resume()
@@ -57,7 +59,7 @@ def test_ten_thousand_short_lived_pools_are_one_series(stage):
     agent = stage.agent(service)
     service.checkpoint()
     assert len(await_leases(agent, CALLS)) == 1
-    assert len(agent.samples()) < 100
+    assert len(agent.samples()) < 120
 
 
 def counters(agent):

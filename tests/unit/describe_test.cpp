@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "agent/diagnose/tracker.h"
+#include "agent/model/verdicts.h"
 #include "agent/render/json.h"
 #include "agent/render/text.h"
 #include "shim/table/layout.h"
@@ -17,7 +18,10 @@ Report report_on(const Scene& scene) {
   return {.processes = 1, .findings = diagnose(scene.process, {}), .routes = describe_routes(scene.process)};
 }
 
-std::string text_of(const Report& report) { return to_text(report_lines(report, {}), {}); }
+std::string text_of(Report report) {
+  make_verdicts(report);
+  return to_text(report_lines(report, {}), {});
+}
 
 TEST(Describe, FindingCarriesItsPodsLabels) {
   Scene scene;
@@ -73,14 +77,6 @@ TEST(Describe, DefaultLimitIsTheOneThatCallersQueuedOn) {
   EXPECT_THAT(text_of(report_on(scene)), AllOf(HasSubstr("default limit of 20."), HasSubstr("setMaxTotal")));
 }
 
-TEST(Describe, AllClearCoversOnlyWhatWasRecorded) {
-  Report report = report_on(Scene());
-  report.dropped = {{"leases", 0}, {"stacks", 9}};
-  EXPECT_THAT(text_of(report), HasSubstr("No leak, and no cause"));
-  report.dropped["leases"] = 1;
-  EXPECT_THAT(text_of(report), HasSubstr("No leak among the leases that were recorded."));
-}
-
 TEST(Forged, SlowResponsesWithNoResponsesAreNoFinding) {
   Scene scene;
   scene.hold(4, awaiting_for(1000)).wait(3).seconds(1, 0, {}, {{Count::slow_responses, 9}});
@@ -111,8 +107,8 @@ TEST(Forged, RouteThatIsRenamedAtEveryReadIsNotRememberedWithoutEnd) {
     Scene scene;
     scene.hold(4, idle_for(kThreshold)).wait(1).route().name = std::to_string(read);
     for (Lease& lease : scene.route().holders) lease.id += uint64_t{read} * 10;
-    for (const std::string& line : tracker.update(scene.process, diagnose(scene.process, {})))
-      starved += line.starts_with("starved") ? 1 : 0;
+    for (const News& news : tracker.update(scene.process, diagnose(scene.process, {})))
+      starved += news.text.starts_with("starved") ? 1 : 0;
   }
   EXPECT_EQ(starved, table::kMaxRoutes);
   EXPECT_EQ(tracker.withdrawn("Shop.<init>", "0"), 4U);

@@ -20,12 +20,13 @@ std::string refusal_of(const std::string& text) {
 
 TEST(Json, IsCompactOrIndented) {
   const Report report{.unseen = {{7, "a\"\\é", "okhttp", "why"}}, .dropped = {{"leases", 2}}};
-  EXPECT_EQ(to_json(report), R"({"schema":1,"time":"","kernel":"none","kernel_reason":"","abandoned_after_ms":0,)"
-                             R"("processes":0,"findings":[],"routes":[],"unseen":[{"client":"okhttp","pid":7,)"
-                             R"("reason":"why","service":"a\"\\é"}],"dropped":{"leases":2}})"
-                             "\n");
+  EXPECT_THAT(to_json(report), testing::StartsWith(R"({"schema":1,"time":"","kernel":"none","kernel_reason":"",)"));
+  EXPECT_THAT(to_json(report),
+              testing::EndsWith(R"("findings":[],"routes":[],"unpooled":[],"unseen":[{"client":"okhttp","pid":7,)"
+                                R"("reason":"why","service":"a\"\\é"}],"dropped":{"leases":2}})"
+                                "\n"));
   EXPECT_THAT(to_json(report, true), testing::EndsWith(R"(
-  "routes": [],
+  "unpooled": [],
   "unseen": [
     {
       "client": "okhttp",

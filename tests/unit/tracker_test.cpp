@@ -10,7 +10,7 @@ namespace {
 class Tracking : public testing::Test {
  protected:
   // Shows the tracker a scene some seconds after the last, and returns its news.
-  std::vector<std::string> show(Scene scene, Millis seconds_later = 1) {
+  std::vector<News> show(Scene scene, Millis seconds_later = 1) {
     scene.process.now_ms += elapsed_ms_ += seconds_later * 1000;
     return tracker_.update(scene.process, diagnose(scene.process, {}));
   }

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/model/verdicts.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+// Taking no stack under load is by design, and loses no lease.
+constexpr std::string_view kRoutine = "stacks_over_budget";
+
+struct Loss {
+  std::string_view what;
+  bool hides_leases;
+  std::string_view remedy;
+};
+
+constexpr std::string_view kPastALimit = "See docs/limits.md for the limit that was reached.";
+
+constexpr std::array kLosses{
+    Loss{"stacks", false, "Some leases have no site."},
+    Loss{"sites", false, "Findings about a whole route may name no site."},
+    Loss{"socket_events", false, "Socket counts may be too low."},
+    Loss{"socket_routes", false, "Socket counts may be too low."},
+    Loss{"report_detail", false, "The least urgent stacks and holders were left out."},
+    Loss{"descriptions", false, "Some advice is in general terms."},
+    Loss{"hook_faults", true, "A hook ran out of stack or heap; look in the service's log for an Error."},
+    Loss{"collections", true,
+         "The runtime ignored a request to collect garbage, which is how a leak is proven; on a JVM, run without "
+         "-XX:+DisableExplicitGC."},
+};
+
+// What is not known to be harmless counts as able to hide a lease.
+BlindSpot dropped_spot(const std::string& what, int64_t count) {
+  const auto* known = std::ranges::find(kLosses, what, &Loss::what);
+  const Loss loss = known != kLosses.end() ? *known : Loss{what, true, kPastALimit};
+  return {Blindness::dropped, loss.hides_leases, what, fmt::format("Not recorded: {} {}.", count, what),
+          std::string(loss.remedy)};
+}
+
+}  // namespace
+
+bool leaves_routes_incomplete(std::string_view dropped) {
+  return dropped == kDroppedNames[Dropped::leases] || dropped == kDroppedNames[Dropped::hook_faults];
+}
+
+std::vector<BlindSpot> blind_spots_of(const Report& report) {
+  std::vector<BlindSpot> spots;
+  spots.reserve(report.unseen.size());
+  for (const Unseen& unseen : report.unseen) {
+    spots.push_back({unseen.client == kEveryPool ? Blindness::unseen_process : Blindness::unseen, true, "",
+                     fmt::format("{} in {} (pid {}): {}.", unseen.client, unseen.service, unseen.pid, unseen.reason)});
+  }
+  if (const auto count = std::ranges::count_if(report.unpooled, &UnpooledSockets::kernel_only); count != 0) {
+    spots.push_back({Blindness::kernel_only, true, "",
+                     fmt::format("{} {} watched from the kernel alone, so no lease, limit or line is known there.",
+                                 count, count == 1 ? "process is" : "processes are")});
+  }
+  for (const RouteReport& route : report.routes) {
+    if (route.unjudged == 0) continue;
+    spots.push_back({Blindness::unjudged, true, "",
+                     fmt::format("{} of {} -> {} (pid {}) could be shown neither lost nor in use.",
+                                 counted(route.unjudged, "lease"), route.service, route.route, route.pid),
+                     "Return every lease before the process ends, or close its pool."});
+  }
+  for (const auto& [what, count] : report.dropped) {
+    if (count != 0 && what != kRoutine) spots.push_back(dropped_spot(what, count));
+  }
+  std::ranges::stable_partition(spots, &BlindSpot::hides_leases);
+  return spots;
+}
+
+}  // namespace leasewatch
