@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "agent/snapshot/description.h"
 
 namespace leasewatch {
@@ -16,11 +18,10 @@ class Owners {
   bool is_plumbing(std::string_view module_path) const;
 
  private:
+  bool fits(Owner owner, const Location& location) const;
   bool is_relocated_library(std::string_view function) const;
 
-  std::vector<std::string> generated_;
-  std::vector<std::string> libraries_;
-  std::vector<std::string> plumbing_;
+  std::map<Owner, std::vector<std::string>> patterns_;
 };
 
 std::string_view module_name(std::string_view path);

@@ -11,14 +11,15 @@ std::string to_string(const Location& location) {
 }
 
 Stack push_frame(Stack caller, Location location, Owner owner) {
-  auto frame = std::make_shared<Frame>(Frame{std::move(location), std::move(caller)});
-  if (frame->caller) {
-    frame->depth = frame->caller->depth + 1;
+  auto frame = std::make_shared<Frame>(Frame{std::move(location), std::move(caller), owner});
+  if (frame->caller) frame->depth = frame->caller->depth + 1;
+  if (frame->caller && owner != Owner::test_runner) {
     frame->application = frame->caller->application;
     frame->library = frame->caller->library;
   }
   if (owner == Owner::application) frame->application = frame.get();
-  if (owner == Owner::library && frame->library == nullptr) frame->library = frame.get();
+  if ((owner == Owner::library || owner == Owner::build_tool) && frame->library == nullptr)
+    frame->library = frame.get();
   return frame;
 }
 

@@ -19,8 +19,8 @@ struct Location {
 // "com.shop.ReviewClient.fetch(ReviewClient.java:88)".
 std::string to_string(const Location& location);
 
-// Whose code a frame is.
-enum class Owner : uint8_t { plumbing, library, application };
+// Whose code a frame is. Where several fit, the first does.
+enum class Owner : uint8_t { generated, test_runner, build_tool, library, plumbing, application };
 
 // A stack is its innermost frame, and null when it was not captured.
 struct Frame;
@@ -29,7 +29,9 @@ using Stack = std::shared_ptr<const Frame>;
 struct Frame {
   Location location;
   Stack caller;
+  Owner owner = Owner::plumbing;
   uint32_t depth = 1;
+  // Neither of these lies beyond a test runner's frame.
   const Frame* application = nullptr;  // the innermost such frame, from this one outwards
   const Frame* library = nullptr;      // the outermost
 };

@@ -42,15 +42,17 @@ enum class Word : uint8_t {
   scope,
   // A list of traits.
   knows,
-  // Lists of frame patterns. The first three hold for the whole process, whoever gives them.
-  library,    // leases on the application's behalf, so it is a site only where there is no application frame
-  plumbing,   // never a site
-  generated,  // never a site, and stands for the application's method of the same name
-  own_io,     // the holder is using a connection of this pool
-  closing,    // the holder is closing, and that reads a body
-  network,    // the holder awaits a socket, though its thread is only parked
-  task,       // the holder is a task, which can give up its thread and keep the lease
-  passes_on,  // a framework hands the response back through the application's interceptors or filters
+  // Lists of frame patterns. The first five hold for the whole process, whoever gives them.
+  library,      // leases on the application's behalf, so it is a site only where there is no application frame
+  plumbing,     // never a site
+  generated,    // never a site, and stands for the application's method of the same name
+  test_runner,  // calls tests. The site is looked for only among the frames inside it
+  build_tool,   // a library, whose own pools `run` leaves out
+  own_io,       // the holder is using a connection of this pool
+  closing,      // the holder is closing, and that reads a body
+  network,      // the holder awaits a socket, though its thread is only parked
+  task,         // the holder is a task, which can give up its thread and keep the lease
+  passes_on,    // a framework hands the response back through the application's interceptors or filters
   closes_on_error,
   size,
 };
@@ -85,6 +87,8 @@ inline constexpr PerEnum<Word, WordEntry> kWords{{{
     {"library", ""},
     {"plumbing", ""},
     {"generated", ""},
+    {"test_runner", ""},
+    {"build_tool", ""},
     {"own_io", ""},
     {"closing", ""},
     {"network", ""},
