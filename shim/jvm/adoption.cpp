@@ -55,7 +55,7 @@ shim::LeaseId start_wait(JNIEnv* /*jni*/, jclass /*adoption*/, table::RouteId ro
 void adopt(JNIEnv* jni) {
   const LocalFrame frame(jni, kMostLocalReferences);
   // The bridge is there only if a pool class is.
-  const StaticMethod start(jni, "leasewatch/clients/Clients", "adopt", "([Ljava/lang/Class;)V");
+  const StaticMethod start(jni, "leasewatch/pool/Adoption", "adopt", "([Ljava/lang/Class;)V");
   reconcile = {jni, "leasewatch/pool/Adoption", "reconcile", "()V"};
   if (!start || !reconcile) return;
   const std::array natives{native("instancesOf", "([Ljava/lang/Class;)[Ljava/lang/Object;", instances_of),

@@ -5,8 +5,8 @@
 
 #include "shim/jvm/adoption.h"
 #include "shim/jvm/bridge.h"
-#include "shim/jvm/class_names.h"
 #include "shim/jvm/jni_util.h"
+#include "shim/jvm/registry.h"
 #include "shim/jvm/service_name.h"
 #include "shim/recorder/process.h"
 
@@ -15,6 +15,7 @@ namespace {
 
 // An overflow while weaving could fail a JDK class's initialiser for good. The JVM keeps about 100 KiB of this.
 constexpr size_t kStackForWeaving = size_t{144} << 10;
+constexpr jint kReferencesForWeaving = 128;
 constexpr int kMostRetries = 5;
 
 struct Agent {
@@ -27,13 +28,6 @@ struct Agent {
   table::Switch lacked_recorder;  // a class was left unwoven because there was no table
 };
 constinit Agent agent;
-
-template <size_t N>
-const WovenClass* find_class(const std::array<WovenClass, N>& classes, std::string_view name) {
-  const auto* found =
-      std::find_if(classes.begin(), classes.end(), [&](auto& one) { return name.ends_with(one.suffix); });
-  return found != classes.end() ? found : nullptr;
-}
 
 size_t stack_left() {
   pthread_attr_t attributes;
@@ -57,36 +51,82 @@ shim::Recorder* recorder_for(jvmtiEnv* jvmti) {
 
 // Frames under the package that a client was relocated to are no more a site than the client's own.
 void add_package_root(shim::Recorder& recorder, std::string_view name, std::string_view suffix) {
+  if (name.size() == suffix.size()) return;
   std::array<char, table::kMaxTextLength> root{};
-  const size_t length = std::min(name.size() - suffix.size() + 1, root.size());
+  const size_t length = std::min(name.size() - suffix.size() + suffix.find('/') + 1, root.size());
   std::replace_copy(name.begin(), name.begin() + length, root.begin(), '/', '.');
   recorder.catalog.add_library({root.data(), length});
 }
 
 enum class Weaving : uint8_t { done, other_shape, later };
 
-Weaving weave_into(JNIEnv* jni, jvmtiEnv* jvmti, size_t recipe, std::span<const unsigned char> original,
-                   jint* new_length, unsigned char** new_data) {
-  const auto length = static_cast<jsize>(original.size());
-  jbyteArray bytes = jni->NewByteArray(length);
-  if (threw(jni)) return Weaving::later;
-  jni->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(original.data()));
-  jbyteArray woven = threw(jni) ? nullptr : weave(jni, recipe, bytes);
-  if (threw(jni)) return Weaving::later;
-  if (woven == nullptr) return Weaving::other_shape;
+// Each recipe edits what the one before has made.
+class ClassFile {
+ public:
+  ClassFile(JNIEnv* jni, std::span<const unsigned char> original) : jni_(jni), original_(original) {}
 
-  const jsize woven_length = jni->GetArrayLength(woven);
-  if (jvmti->Allocate(woven_length, new_data) != JVMTI_ERROR_NONE) return Weaving::later;
-  jni->GetByteArrayRegion(woven, 0, woven_length, reinterpret_cast<jbyte*>(*new_data));
-  threw(jni);
-  *new_length = woven_length;
-  return Weaving::done;
+  Weaving apply(const Target& target) {
+    if (load_adapter(jni_, target.adapter) != BridgeState::ready) return Weaving::later;
+    jbyteArray before = woven_ != nullptr ? woven_ : copy_original();
+    if (before == nullptr) return Weaving::later;
+    jbyteArray after = weave(jni_, target, before);
+    if (threw(jni_)) return Weaving::later;
+    if (after == nullptr) return Weaving::other_shape;
+    woven_ = after;
+    return Weaving::done;
+  }
+
+  // False if there was no memory for it.
+  bool hand_over(jvmtiEnv* jvmti, jint* new_length, unsigned char** new_data) {
+    if (woven_ == nullptr) return true;
+    const jsize length = jni_->GetArrayLength(woven_);
+    if (jvmti->Allocate(length, new_data) != JVMTI_ERROR_NONE) return false;
+    jni_->GetByteArrayRegion(woven_, 0, length, reinterpret_cast<jbyte*>(*new_data));
+    threw(jni_);
+    *new_length = length;
+    return true;
+  }
+
+ private:
+  jbyteArray copy_original() {
+    const auto length = static_cast<jsize>(original_.size());
+    jbyteArray bytes = jni_->NewByteArray(length);
+    if (threw(jni_)) return nullptr;
+    jni_->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(original_.data()));
+    return threw(jni_) ? nullptr : bytes;
+  }
+
+  JNIEnv* jni_;
+  std::span<const unsigned char> original_;
+  jbyteArray woven_ = nullptr;
+};
+
+bool hooks(const Target& target, std::string_view name) {
+  return target.adapter != kNoAdapter && name.ends_with(target.suffix);
 }
 
-void list_if_uncovered(jvmtiEnv* jvmti, std::string_view name) {
-  const WovenClass* uncovered = find_class(kUncoveredClasses, name);
-  shim::Recorder* recorder = uncovered != nullptr ? recorder_for(jvmti) : nullptr;
-  if (recorder != nullptr) recorder->catalog.add_unseen(uncovered->client, "leasewatch has no adapter for this pool");
+// Whether some adapter hooks this class. A pool that none covers is listed.
+bool notice_class(jvmtiEnv* jvmti, std::string_view name) {
+  bool hooked = false;
+  for (const Target& target : targets_named_like(name)) {
+    if (!name.ends_with(target.suffix)) continue;
+    hooked |= target.adapter != kNoAdapter;
+    shim::Recorder* recorder = target.adapter == kNoAdapter ? recorder_for(jvmti) : nullptr;
+    if (recorder != nullptr) recorder->catalog.add_unseen(target.client, "leasewatch has no adapter for this pool");
+  }
+  return hooked;
+}
+
+void record_weaving(shim::Recorder& recorder, std::string_view name, const Target& target, Weaving result) {
+  if (result == Weaving::later && agent.retries.get() < kMostRetries) {
+    agent.ticks_to_retry.set(2);
+  } else if (!target.client.empty() && result == Weaving::done) {
+    add_package_root(recorder, name, target.suffix);
+  } else if (!target.client.empty()) {
+    recorder.catalog.add_unseen(target.client, result == Weaving::other_shape
+                                                   ? "its pool class has a shape that leasewatch does not know"
+                                                   : "its pool class could not be instrumented");
+  }
 }
 
 // This runs again for every class that the bridge itself loads, so names come first and locks later.
@@ -95,42 +135,34 @@ void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, j
                            jint* new_length, unsigned char** new_data) {
   if (class_name == nullptr) return;
   const std::string_view name = class_name;
-  list_if_uncovered(jvmti, name);
-  const WovenClass* target = find_class(kWovenClasses, name);
-  if (target == nullptr && agent.lacked_recorder.get() == 0) return;
+  const bool hooked = notice_class(jvmti, name);
+  if (!hooked && agent.lacked_recorder.get() == 0) return;
 
   // With no table there is no ticker either, so the next class to load is the chance to try again.
   shim::Recorder* recorder = recorder_for(jvmti);
   if (agent.lacked_recorder.exchange(recorder == nullptr) != 0 && recorder != nullptr) agent.ticks_to_retry.set(2);
   if (recorder == nullptr) return;
   recorder->add_examiner(examine);
-  if (target == nullptr) return;
-  const LocalFrame frame(jni);
+  if (!hooked) return;
+  const LocalFrame frame(jni, kReferencesForWeaving);
   const BridgeState bridge = stack_left() < kStackForWeaving ? BridgeState::absent : load_bridge(jni, jvmti, *recorder);
-  Weaving result = Weaving::later;
   if (bridge == BridgeState::foreign) return;
-  if (bridge == BridgeState::ready) {
-    result = weave_into(jni, jvmti, target->recipe, {data, static_cast<size_t>(length)}, new_length, new_data);
+  ClassFile file(jni, {data, static_cast<size_t>(length)});
+  for (const Target& target : targets_named_like(name)) {
+    if (!hooks(target, name)) continue;
+    record_weaving(*recorder, name, target, bridge == BridgeState::ready ? file.apply(target) : Weaving::later);
   }
-
-  if (result == Weaving::later && agent.retries.get() < kMostRetries) {
-    agent.ticks_to_retry.set(2);
-  } else if (!target->client.empty() && result == Weaving::done) {
-    add_package_root(*recorder, name, target->suffix);
-  } else if (!target->client.empty()) {
-    recorder->catalog.add_unseen(target->client, result == Weaving::other_shape
-                                                     ? "its pool class has a shape that leasewatch does not know"
-                                                     : "its pool class could not be instrumented");
-  }
+  if (!file.hand_over(jvmti, new_length, new_data)) agent.ticks_to_retry.set(2);
 }
 
-const WovenClass* examine_loaded(jvmtiEnv* jvmti, jclass loaded) {
-  Allocated<char> signature(jvmti);
-  jvmti->GetClassSignature(loaded, signature.out(), nullptr);
-  if (!signature.text().starts_with('L')) return nullptr;
-  const std::string_view name{signature.get() + 1, signature.text().size() - 2};
-  list_if_uncovered(jvmti, name);
-  return find_class(kWovenClasses, name);
+void weave_loaded_class(jvmtiEnv* jvmti, jclass loaded) {
+  shim::Recorder* recorder = jvmti->RetransformClasses(1, &loaded) != JVMTI_ERROR_NONE ? recorder_for(jvmti) : nullptr;
+  if (recorder == nullptr) return;
+  const ClassName name(jvmti, loaded);
+  for (const Target& target : targets_named_like(name)) {
+    if (!hooks(target, name) || target.client.empty()) continue;
+    recorder->catalog.add_unseen(target.client, "its pool class had loaded already, and the JVM refused to change it");
+  }
 }
 
 void weave_loaded_classes(JNIEnv* jni, jvmtiEnv* jvmti) {
@@ -142,19 +174,13 @@ void weave_loaded_classes(JNIEnv* jni, jvmtiEnv* jvmti) {
     jint count = 0;
     jvmti->GetLoadedClasses(&count, classes.out());
     for (jclass loaded : std::span(classes.get(), static_cast<size_t>(count))) {
-      if (examine_loaded(jvmti, loaded) != nullptr)
+      if (notice_class(jvmti, ClassName(jvmti, loaded)))
         classes.get()[targets++] = static_cast<jclass>(jni->NewGlobalRef(loaded));
     }
   }
   for (jclass loaded : std::span(classes.get(), targets)) {
-    const WovenClass* target = examine_loaded(jvmti, loaded);
-    const bool refused = target != nullptr && jvmti->RetransformClasses(1, &loaded) != JVMTI_ERROR_NONE;
+    weave_loaded_class(jvmti, loaded);
     jni->DeleteGlobalRef(loaded);
-    shim::Recorder* recorder = refused && !target->client.empty() ? recorder_for(jvmti) : nullptr;
-    if (recorder != nullptr) {
-      recorder->catalog.add_unseen(target->client,
-                                   "its pool class had loaded already, and the JVM refused to change it");
-    }
   }
 }
 

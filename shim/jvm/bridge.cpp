@@ -1,8 +1,5 @@
 #include "shim/jvm/bridge.h"
 
-#include <arpa/inet.h>
-
-#include <cstring>
 #include <mutex>
 
 #include "shim/jvm/jni_util.h"
@@ -10,19 +7,19 @@
 #include "shim/recorder/table_file.h"
 
 asm(".pushsection .rodata\n"
-    ".hidden leasewatch_classes, leasewatch_classes_end\n"
+    ".hidden leasewatch_classes\n"
     "leasewatch_classes: .incbin \"" CLASSES_PACK
     "\"\n"
-    "leasewatch_classes_end:\n"
     ".popsection");
-extern "C" const jbyte leasewatch_classes[], leasewatch_classes_end[];  // NOLINT(*-avoid-c-arrays)
+extern "C" const jbyte leasewatch_classes[];  // NOLINT(*-avoid-c-arrays)
 
 namespace leasewatch::jvm {
 namespace {
 
 constinit shim::Mutex loading;
 constinit table::Cell<BridgeState> state;
-const jbyte* next_class = leasewatch_classes;
+std::array<bool, kPackedClasses.size()> defined;
+std::array<jobject, kAdapters.size()> adapters;
 StaticMethod weave_method;
 StaticMethod examine_method;
 
@@ -32,19 +29,19 @@ bool is_linkage_error(JNIEnv* jni, jthrowable thrown) {
 }
 
 // In the boot loader, classes are not verified, need no permissions, and keep no application alive.
-BridgeState define_classes(JNIEnv* jni) {
-  while (next_class < leasewatch_classes_end) {
-    uint32_t length = 0;
-    std::memcpy(&length, next_class, sizeof length);
-    length = ntohl(length);
-    jclass defined = jni->DefineClass(nullptr, nullptr, next_class + sizeof length, static_cast<jsize>(length));
+BridgeState define_classes(JNIEnv* jni, Range needed) {
+  for (const uint16_t index : std::span(kNeededClasses).subspan(needed.start, needed.length)) {
+    if (defined[index]) continue;
+    const Range bytes = kPackedClasses[index];
+    jclass type =
+        jni->DefineClass(nullptr, nullptr, leasewatch_classes + bytes.start, static_cast<jsize>(bytes.length));
     if (jthrowable thrown = jni->ExceptionOccurred(); thrown != nullptr) {
       jni->ExceptionClear();
       if (!is_linkage_error(jni, thrown)) return BridgeState::absent;
-      return next_class == leasewatch_classes ? BridgeState::foreign : BridgeState::broken;
+      return index == kNeededClasses.front() ? BridgeState::foreign : BridgeState::broken;
     }
-    jni->DeleteLocalRef(defined);
-    next_class += sizeof length + length;
+    jni->DeleteLocalRef(type);
+    defined[index] = true;
   }
   return BridgeState::ready;
 }
@@ -67,9 +64,10 @@ void add_exit_hook(JNIEnv* jni) {
 }
 
 BridgeState start(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& recorder) {
-  if (const BridgeState defined = define_classes(jni); defined != BridgeState::ready) return defined;
+  if (const BridgeState core = define_classes(jni, kCoreClasses); core != BridgeState::ready) return core;
   if (!register_natives(jni, jvmti, recorder) ||
-      !find_for_good(jni, weave_method, {jni, "leasewatch/clients/Clients", "weave", "(I[B)[B"}) ||
+      !find_for_good(jni, weave_method,
+                     {jni, "leasewatch/pool/Adapters", "weave", "(Lleasewatch/pool/Client;I[B)[B"}) ||
       !find_for_good(jni, examine_method, {jni, "leasewatch/pool/Examiner", "examine", "(ZZ)V"})) {
     return BridgeState::broken;
   }
@@ -85,9 +83,20 @@ BridgeState load_bridge(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& recorder) 
   return state.get();
 }
 
-jbyteArray weave(JNIEnv* jni, size_t recipe, jbyteArray original) {
-  return static_cast<jbyteArray>(
-      jni->CallStaticObjectMethod(weave_method.type, weave_method.id, static_cast<jint>(recipe), original));
+BridgeState load_adapter(JNIEnv* jni, size_t adapter) {
+  const std::lock_guard lock(loading);
+  if (adapters[adapter] != nullptr) return BridgeState::ready;
+  if (const BridgeState own = define_classes(jni, kAdapters[adapter].classes); own != BridgeState::ready) return own;
+  jclass type = jni->FindClass(kAdapters[adapter].class_name);
+  jmethodID constructor = threw(jni) ? nullptr : jni->GetMethodID(type, "<init>", "()V");
+  jobject made = threw(jni) || constructor == nullptr ? nullptr : jni->NewObject(type, constructor);
+  if (!threw(jni) && made != nullptr) adapters[adapter] = jni->NewGlobalRef(made);
+  return adapters[adapter] != nullptr ? BridgeState::ready : BridgeState::absent;
+}
+
+jbyteArray weave(JNIEnv* jni, const Target& target, jbyteArray original) {
+  return static_cast<jbyteArray>(jni->CallStaticObjectMethod(
+      weave_method.type, weave_method.id, adapters[target.adapter], static_cast<jint>(target.recipe), original));
 }
 
 void examine_pools(JNIEnv* jni, shim::Recorder& recorder, bool last) {

@@ -49,6 +49,21 @@ class Allocated {
   T* data_ = nullptr;
 };
 
+// A class's name with slashes; empty for an array or a primitive.
+class ClassName {
+ public:
+  ClassName(jvmtiEnv* jvmti, jclass type) : signature_(jvmti) {
+    jvmti->GetClassSignature(type, signature_.out(), nullptr);
+  }
+  operator std::string_view() const {
+    const std::string_view text = signature_.text();
+    return text.starts_with('L') ? std::string_view{signature_.get() + 1, text.size() - 2} : "";
+  }
+
+ private:
+  Allocated<char> signature_;
+};
+
 template <class Function>
 JNINativeMethod native(const char* name, const char* descriptor, Function function) {
   return {const_cast<char*>(name), const_cast<char*>(descriptor), reinterpret_cast<void*>(+function)};

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.locks.ReentrantLock;
 import leasewatch.pool.Client;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 
 /** What Apache's clients share: HttpCore's pool, routes and buffers. */
@@ -44,12 +45,27 @@ abstract class ApacheClient extends Client {
     this.defaultPoolLimit = defaultPoolLimit;
   }
 
+  /** What is true of all of these clients, with the names that most of them use. */
+  static Description apache() {
+    return new Description("response", "upstream")
+        .exchanges()
+        .library("org.apache.http.", "org.apache.hc.", "*.core5.")
+        .routeLimit("setDefaultMaxPerRoute or setMaxConnPerRoute")
+        .poolLimit("setMaxTotal or setMaxConnTotal")
+        .leaseTimeout("RequestConfig's connectionRequestTimeout")
+        .connectTimeout("RequestConfig's connectTimeout")
+        .readTimeout("RequestConfig's socketTimeout")
+        .evictor("An idle-connection evictor does not help: evictors never touch leased connections.")
+        .outlivePeer("closeIdleConnections or a keep-alive strategy")
+        .matchIdle("call disableConnectionState() on the client's builder, if all its callers may share one identity");
+  }
+
   Object connectionOf(Object entry) throws Exception {
     return CONNECTION.get(entry);
   }
 
   @Override
-  protected String routeName(Object route) throws Exception {
+  protected String routeName(Object manager, Object route) throws Exception {
     return ApacheRoutes.name(route);
   }
 

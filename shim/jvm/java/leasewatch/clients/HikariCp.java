@@ -3,20 +3,18 @@ package leasewatch.clients;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
-import leasewatch.pool.Client;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
-import leasewatch.pool.Pool;
-import leasewatch.pool.Recorder;
+import leasewatch.pool.Methods;
+import leasewatch.pool.Release;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
-/** HikariCP 2.4.3 and later. A pool has one route, whose key is the pool itself. */
-final class HikariCp extends Client {
+/** HikariCP 2.4.3 and later. */
+final class HikariCp extends JdbcPool {
   private static final FieldPath ENTRY = new FieldPath("poolEntry");
-  private static final FieldPath ENTRY_POOL = new FieldPath("hikariPool");
   private static final FieldPath CONNECTION = new FieldPath("connection");
   private static final FieldPath DELEGATE = new FieldPath("delegate");
   private static final FieldPath STATE = new FieldPath("state");
@@ -25,26 +23,43 @@ final class HikariCp extends Client {
   private static final FieldPath LIMIT = new FieldPath("config.maxPoolSize");
   private static final FieldPath URL = new FieldPath("dataSource.jdbcUrl|url");
   private static final FieldPath NAME = new FieldPath("poolName");
-  private static final FieldPath SOURCE_POOL = new FieldPath("pool");
   private static final FieldPath POSTGRESQL_SOCKET = new FieldPath("queryExecutor.pgStream.connection");
   private static final int NOT_IN_USE = 0;
   private static final int IN_USE = 1;
-  private static final int DEFAULT_LIMIT = 10;
 
   HikariCp() {
-    super("hikaricp");
+    super("hikaricp", 10);
   }
 
   @Override
   public List<Recipe> recipes() {
     return Arrays.asList(Recipe.pool(name, "/pool/HikariPool")
                              .constructed(CommonHooks.poolCreated(this))
-                             .around("getConnection(long)", new Wait())
-                             .around("recycle(PoolEntry)|releaseConnection(PoolEntry)", new Recycle())
-                             .around("closeConnection(PoolEntry,String)", new Close())
+                             .around("getConnection(long)", new Borrow())
+                             .around("recycle(PoolEntry)|releaseConnection(PoolEntry)", RETURNED)
+                             .around("closeConnection(PoolEntry,String)", DISCARDED)
                              .around("shutdown()", CommonHooks.POOL_CLOSING),
         Recipe.helper("hikari/pool/PoolEntry").around("recycle(*)", new LateRecycle()),
-        Recipe.helper("/HikariDataSource").around("getConnection()", new Refused()));
+        Recipe.helper("/HikariDataSource").around("getConnection()", refused(new FieldPath("pool"))));
+  }
+
+  @Override
+  public Description describe(Release release) {
+    return jdbc()
+        .provesLeak()
+        .connectsInBackground()
+        .reclaimable()
+        .library("com.zaxxer.hikari.")
+        .ownIo("*.pool.HikariProxy", "*hikari.pool.Proxy")
+        .limit("maximumPoolSize")
+        .leaseTimeout("connectionTimeout")
+        .evictor("maxLifetime and idleTimeout do not help: neither touches a connection that is in use.")
+        .outlivePeer(release.isBefore(4) ? "maxLifetime" : "maxLifetime or keepaliveTime")
+        .libraryFix("upgrade HikariCP")
+        .under(SPRING_BOOT)
+        .limit("spring.datasource.hikari.maximum-pool-size")
+        .leaseTimeout("spring.datasource.hikari.connection-timeout")
+        .outlivePeer("spring.datasource.hikari.max-lifetime");
   }
 
   @Override
@@ -53,14 +68,14 @@ final class HikariCp extends Client {
   }
 
   @Override
-  protected String routeName(Object pool) throws Exception {
-    Object url = URL.get(pool);
-    return JdbcRoutes.name(url instanceof String ? (String) url : null, (String) NAME.get(pool));
+  Object url(Object manager) throws Exception {
+    return URL.get(manager);
   }
 
   @Override
-  protected int routeLimit(Object manager, Object route) throws Exception {
-    return poolLimit(manager);
+  String chosenName(Object manager) throws Exception {
+    String poolName = (String) NAME.get(manager);
+    return poolName == null || poolName.startsWith("HikariPool-") ? null : poolName;
   }
 
   @Override
@@ -69,14 +84,19 @@ final class HikariCp extends Client {
   }
 
   @Override
-  protected boolean isDefaultLimit(int routeLimit, int poolLimit) {
-    return poolLimit == DEFAULT_LIMIT;
+  int waitTimeout(Object manager, Object argument, long millis) {
+    return Timeouts.zeroIsUnlimited(Math.max(millis, 1));
   }
 
-  /** It may first test the connection. */
   @Override
-  protected boolean handsOutAtOnce() {
-    return false;
+  boolean isWaitTimeout(Throwable thrown) {
+    String type = thrown.getClass().getName();
+    return type.endsWith(".SQLTransientConnectionException") || type.endsWith("TimeoutException");
+  }
+
+  @Override
+  Object entryOf(Object handle) throws Exception {
+    return ENTRY.get(handle);
   }
 
   @Override
@@ -99,11 +119,6 @@ final class HikariCp extends Client {
     return entries;
   }
 
-  @Override
-  protected Object routeOf(Object entry) throws Exception {
-    return ENTRY_POOL.get(entry);
-  }
-
   /** Any other driver's connection stands for a socket that cannot be looked into. */
   @Override
   protected Object socketOf(Object entry) throws Exception {
@@ -111,20 +126,8 @@ final class HikariCp extends Client {
   }
 
   @Override
-  protected long bytesConsumed(Object entry) {
-    return -1;
-  }
-
-  /** Between two statements, or while it reads rows that have arrived, a busy holder looks like one that has left. */
-  @Override
-  protected int activity(Object entry, int ofSocket) {
-    return ofSocket == Recorder.READING || ofSocket == Recorder.WRITING ? ofSocket : Recorder.UNKNOWN;
-  }
-
-  @Override
-  protected List<Object> waitingRoutes(Object manager) throws Exception {
-    int waiters = WAITERS.getInt(manager, -1);
-    return waiters < 0 ? null : Collections.nCopies(waiters, manager);
+  int waiters(Object manager) throws Exception {
+    return WAITERS.getInt(manager, -1);
   }
 
   @Override
@@ -139,59 +142,19 @@ final class HikariCp extends Client {
     return DELEGATE.get(handle) == CONNECTION.get(entry) ? entry : null;
   }
 
-  private final class Wait extends LeasewatchHook {
-    @Override
-    protected Object onEnter(Object manager, Object a, Object b, Object c, long timeout) throws Exception {
-      Pool pool = Pool.of(HikariCp.this, manager);
-      return Lease.waiting(pool.route(manager, manager), Timeouts.zeroIsUnlimited(Math.max(timeout, 1)));
-    }
-
-    @Override
-    protected void onReturn(Object lease, Object manager, Object handle) throws Exception {
-      if (lease != null) ((Lease) lease).granted(ENTRY.get(handle), handle);
-    }
-
-    /** By name, because java.sql is out of the boot loader's reach. */
-    @Override
-    protected void onThrow(Object lease, Object manager, Object a, Throwable thrown) {
-      String type = thrown.getClass().getName();
-      if (lease != null)
-        ((Lease) lease).gaveUp(type.endsWith(".SQLTransientConnectionException") || type.endsWith("TimeoutException"));
-    }
-  }
-
-  private static final class Recycle extends LeasewatchHook {
-    @Override
-    protected Object onEnter(Object manager, Object entry, Object b, Object c, long n) {
-      Lease lease = Lease.on(entry);
-      if (lease != null) lease.release(true, 0);
-      return null;
-    }
-  }
-
-  /** A broken connection comes here, and is never recycled. So do idle ones that retire. */
-  private static final class Close extends LeasewatchHook {
-    @Override
-    protected Object onEnter(Object manager, Object entry, Object b, Object c, long n) {
-      Lease.entryClosed(entry);
-      return null;
-    }
+  @Override
+  protected boolean discard(Object manager, Object entry) throws Exception {
+    rollBack(CONNECTION.get(entry));
+    Methods.call(manager, "closeConnection", entry, "(reclaimed by leasewatch)");
+    return true;
   }
 
   /** An entry that a shutdown has aborted does not go back to its pool. */
   private static final class LateRecycle extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object entry, Object a, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object entry) throws Exception {
       if (CONNECTION.get(entry) == null) Lease.entryClosed(entry);
       return null;
-    }
-  }
-
-  private static final class Refused extends LeasewatchHook {
-    @Override
-    protected void onThrow(Object state, Object source, Object a, Throwable thrown) throws Exception {
-      Object manager = SOURCE_POOL.get(source);
-      Pool.refused(manager, manager);
     }
   }
 }

@@ -4,16 +4,18 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
+import leasewatch.pool.Release;
 import leasewatch.pool.Submission;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
 /** Apache HttpAsyncClient 4.1. Its pool connects before it grants, so a wait includes the connect. */
-final class HttpAsyncClient4 extends ReactorClient {
+final class HttpAsyncClient4 extends ApacheAsyncClient {
   private static final String MANAGER = "/impl/nio/conn/PoolingNHttpClientConnectionManager";
   private static final FieldPath HANDLER_ENTRY = new FieldPath("managedConnRef.value.poolEntry");
   private static final FieldPath OUTER_SESSION = new FieldPath("session");
@@ -31,7 +33,7 @@ final class HttpAsyncClient4 extends ReactorClient {
             .around("requestConnection(HttpRoute,*)", CommonHooks.REFUSED)
             .beforeCall("requestConnection(HttpRoute,*)", "lease(@Object,Object,long,@long,@TimeUnit,@FutureCallback)",
                 new Submit())
-            .beforeCall("releaseConnection(NHttpClientConnection,*)", "release(PoolEntry,boolean)", CommonHooks.RELEASE)
+            .beforeCall("releaseConnection(NHttpClientConnection,*)", "release(PoolEntry,boolean)", ApacheHooks.RELEASE)
             .around("shutdown(*)", CommonHooks.POOL_CLOSING),
         Recipe.helper("/impl/nio/client/AbstractClientExchangeHandler")
             .around("failed(Exception)", new Failure())
@@ -46,8 +48,16 @@ final class HttpAsyncClient4 extends ReactorClient {
   private static Recipe poolCallback(String suffix) {
     return Recipe.helper(suffix)
         .around("completed(CPoolEntry)", new Granted())
-        .beforeCall(null, "release(PoolEntry,boolean)", CommonHooks.RELEASE)
+        .beforeCall(null, "release(PoolEntry,boolean)", ApacheHooks.RELEASE)
         .around("failed(Exception)|cancelled()", NOT_GRANTED);
+  }
+
+  @Override
+  public Description describe(Release release) {
+    return apache()
+        .returnLease(FINISH_EXCHANGE)
+        .keepConnection("let the response consumer take the whole body")
+        .libraryFix("upgrade HttpAsyncClient and HttpCore");
   }
 
   @Override
@@ -77,7 +87,7 @@ final class HttpAsyncClient4 extends ReactorClient {
 
   private static final class Granted extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object callback, Object entry, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object callback, Object entry) throws Exception {
       Lease lease = Submission.take(callback);
       if (lease != null) lease.granted(entry, null);
       return null;
@@ -98,7 +108,7 @@ final class HttpAsyncClient4 extends ReactorClient {
 
   private static final class Response extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object handler, Object response, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object handler, Object response) throws Exception {
       responded(leaseOf(handler), response);
       return null;
     }
@@ -106,7 +116,7 @@ final class HttpAsyncClient4 extends ReactorClient {
 
   private static final class Failure extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object handler, Object thrown, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object handler, Object thrown) throws Exception {
       failed(leaseOf(handler), thrown);
       return null;
     }
@@ -114,8 +124,8 @@ final class HttpAsyncClient4 extends ReactorClient {
 
   private static final class KeepAlive extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object handler, Object a, Object b, Object c, long kept) throws Exception {
-      if (kept == 0) CommonHooks.blame(leaseOf(handler), Recorder.SERVER_CLOSE);
+    protected Object onEnter(Object handler, long kept) throws Exception {
+      if (kept == 0) ApacheHooks.blame(leaseOf(handler), Recorder.SERVER_CLOSE);
       return null;
     }
   }

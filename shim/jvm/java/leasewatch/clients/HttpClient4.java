@@ -4,10 +4,12 @@ import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
+import leasewatch.pool.Release;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
@@ -39,21 +41,38 @@ class HttpClient4 extends ApacheClient {
                              .around("upgrade(HttpClientConnection,HttpRoute,HttpContext)", new Upgrade())
                              .around("routeComplete(HttpClientConnection,HttpRoute,HttpContext)", new RouteComplete())
                              .beforeCall("releaseConnection(HttpClientConnection,Object,long,TimeUnit)",
-                                 "release(PoolEntry,boolean)", CommonHooks.RELEASE)
+                                 "release(PoolEntry,boolean)", ApacheHooks.RELEASE)
                              .around("shutdown()", CommonHooks.POOL_CLOSING),
-        Recipe.helper("/impl/conn/DefaultManagedHttpClientConnection").around("bind(Socket)", CommonHooks.BIND),
+        Recipe.helper("/impl/conn/DefaultManagedHttpClientConnection").around("bind(Socket)", ApacheHooks.BIND),
         Recipe.helper("/protocol/HttpRequestExecutor")
             .around("execute(HttpRequest,HttpClientConnection,HttpContext)", new Exchange()),
         Recipe.helper("/impl/execchain/ConnectionHolder")
             .around("markNonReusable()", new NotReusable())
-            .around("cancel()", CommonHooks.ABORTING),
+            .around("cancel()", ApacheHooks.ABORTING),
         Recipe.helper("/conn/EofSensorInputStream")
-            .around("abortConnection()", CommonHooks.ABORTING)
-            .around("checkAbort()", CommonHooks.READ_FAILING),
+            .around("abortConnection()", ApacheHooks.ABORTING)
+            .around("checkAbort()", ApacheHooks.READ_FAILING),
         Recipe.helper("/impl/execchain/RetryExec")
-            .afterCall(null, "retryRequest(IOException,int,HttpContext)", CommonHooks.RETRY),
+            .afterCall(null, "retryRequest(IOException,int,HttpContext)", ApacheHooks.RETRY),
         Recipe.helper("/impl/execchain/ServiceUnavailableRetryExec")
-            .afterCall(null, "retryRequest(HttpResponse,int,HttpContext)", CommonHooks.RETRY));
+            .afterCall(null, "retryRequest(HttpResponse,int,HttpContext)", ApacheHooks.RETRY));
+  }
+
+  @Override
+  public Description describe(Release release) {
+    return apache()
+        .provesLeak()
+        .blocksThread()
+        .closing("*.impl.io.ChunkedInputStream.close", "*.impl.io.ContentLengthInputStream.close")
+        .closesOnError("*ClientExec.execute")
+        .handshakeTimeout("SocketConfig's soTimeout")
+        .returnLease("consume or close the response on every path (try-with-resources, or a ResponseHandler)")
+        .keepConnection("read the body to its end first (EntityUtils.consume): in HttpClient 4, closing an unread "
+            + "response discards its connection")
+        .abort("close the response or call abort() on the request, before anything closes the body's stream")
+        .outlivePeer("evictIdleConnections or a keep-alive strategy, or validate sooner with "
+            + "setValidateAfterInactivity (4.4 and later)")
+        .libraryFix("upgrade HttpCore to 4.4.12 or later, which mends the race between a grant and a cancel");
   }
 
   @Override
@@ -89,7 +108,7 @@ class HttpClient4 extends ApacheClient {
 
   final class Wait extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object manager, Object future, Object unit, Object c, long timeout) throws Exception {
+    protected Object onEnter(Object manager, Object future, Object unit, long timeout) throws Exception {
       Pool pool = Pool.of(HttpClient4.this, manager);
       return Lease.waiting(
           pool.route(manager, FUTURE_ROUTE.get(future)), Timeouts.zeroIsUnlimited(timeout, (TimeUnit) unit));
@@ -101,45 +120,45 @@ class HttpClient4 extends ApacheClient {
     }
 
     @Override
-    protected void onThrow(Object lease, Object manager, Object future, Throwable thrown) {
+    protected void onThrow(Object lease, Object manager, Throwable thrown) {
       if (lease != null) ((Lease) lease).gaveUp(Timeouts.isTimeout(thrown));
     }
   }
 
-  private static final class Connect extends CommonHooks.Connect {
+  private static final class Connect extends ApacheHooks.Connect {
     @Override
-    protected Object onEnter(Object manager, Object handle, Object route, Object c, long timeout) throws Exception {
+    protected Object onEnter(Object manager, Object handle, long timeout) throws Exception {
       return begin(leaseOf(handle), Timeouts.zeroIsUnlimited(timeout));
     }
   }
 
-  private static final class Upgrade extends CommonHooks.Step {
+  private static final class Upgrade extends ApacheHooks.Step {
     @Override
-    protected Object onEnter(Object manager, Object handle, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object manager, Object handle) throws Exception {
       return leaseOf(handle);
     }
   }
 
   private static final class RouteComplete extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object manager, Object handle, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object manager, Object handle) throws Exception {
       Lease lease = leaseOf(handle);
       if (lease != null) lease.connected();
       return null;
     }
   }
 
-  private static final class Exchange extends CommonHooks.Exchange {
+  private static final class Exchange extends ApacheHooks.Exchange {
     @Override
-    protected Object onEnter(Object executor, Object request, Object handle, Object c, long n) throws Exception {
+    protected Object onEnter(Object executor, Object request, Object handle) throws Exception {
       return begin(leaseOf(handle), request);
     }
   }
 
   private static final class NotReusable extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object holder, Object a, Object b, Object c, long n) throws Exception {
-      CommonHooks.blame(leaseOf(HOLDER_HANDLE.get(holder)), Recorder.SERVER_CLOSE);
+    protected Object onEnter(Object holder) throws Exception {
+      ApacheHooks.blame(leaseOf(HOLDER_HANDLE.get(holder)), Recorder.SERVER_CLOSE);
       return null;
     }
   }

@@ -3,10 +3,12 @@ package leasewatch.clients;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
+import leasewatch.pool.Release;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
@@ -27,21 +29,38 @@ final class HttpClient5 extends ApacheClient {
   public List<Recipe> recipes() {
     List<Recipe> recipes = new ArrayList<>(Recipe.helper(MANAGER + "$#").around("get(Timeout)", new Wait()).numbered());
     Collections.addAll(recipes,
-        Version5.manager(this, MANAGER, new Connect(), CommonHooks.RELEASE)
+        Version5.manager(this, MANAGER, new Connect(), ApacheHooks.RELEASE)
             .around("upgrade(ConnectionEndpoint,HttpContext)", new Upgrade()),
         Recipe.helper(MANAGER + "$InternalConnectionEndpoint")
             .around("execute(String,@ClassicHttpRequest,*)", new Exchange()),
-        Recipe.helper("/impl/io/DefaultManagedHttpClientConnection").around("bind(Socket)", CommonHooks.BIND),
+        Recipe.helper("/impl/io/DefaultManagedHttpClientConnection").around("bind(Socket)", ApacheHooks.BIND),
         Recipe.helper("/impl/io/DefaultHttpClientConnectionOperator")
-            .beforeCall(null, "connect(SocketAddress,int)", CommonHooks.SOCKET_CONNECT),
+            .beforeCall(null, "connect(SocketAddress,int)", ApacheHooks.SOCKET_CONNECT),
         Recipe.helper("/impl/classic/InternalExecRuntime")
             .around("markConnectionNonReusable()", new NotReusable())
-            .around("cancel()", CommonHooks.ABORTING),
+            .around("cancel()", ApacheHooks.ABORTING),
         Recipe.helper("/io/EofSensorInputStream")
-            .around("abort()", CommonHooks.ABORTING)
-            .around("checkAbort()", CommonHooks.READ_FAILING),
-        Recipe.helper("/impl/classic/HttpRequestRetryExec").afterCall(null, "retryRequest(*)", CommonHooks.RETRY));
+            .around("abort()", ApacheHooks.ABORTING)
+            .around("checkAbort()", ApacheHooks.READ_FAILING),
+        Recipe.helper("/impl/classic/HttpRequestRetryExec").afterCall(null, "retryRequest(*)", ApacheHooks.RETRY));
     return recipes;
+  }
+
+  @Override
+  public Description describe(Release release) {
+    return Version5.describe(release)
+        .provesLeak()
+        .blocksThread()
+        .closing("*.impl.io.ChunkedInputStream.close", "*.impl.io.ContentLengthInputStream.close")
+        .closesOnError("*ClientExec.execute")
+        .handshakeTimeout("SocketConfig's soTimeout")
+        .returnLease("close the response on every path (try-with-resources), or pass an HttpClientResponseHandler")
+        .abort("call cancel() on the request, before anything closes the response or its stream")
+        .keepConnection(release.isBefore(5, 1, 4)
+                ? "read the body to its end first (EntityUtils.consume): before HttpClient 5.1.4, closing an unread "
+                    + "response discards its connection"
+                : "close the response with close(), which drains the body and keeps the connection, and not with "
+                    + "CloseMode.IMMEDIATE");
   }
 
   @Override
@@ -71,7 +90,7 @@ final class HttpClient5 extends ApacheClient {
 
   private final class Wait extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object request, Object timeout, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object request, Object timeout) throws Exception {
       Object manager = REQUEST_MANAGER.get(request);
       Pool pool = Pool.of(HttpClient5.this, manager);
       return Lease.waiting(pool.route(manager, REQUEST_ROUTE.get(request)), Version5.millis(timeout, SHORTEST_WAIT_MS));
@@ -90,36 +109,36 @@ final class HttpClient5 extends ApacheClient {
     }
 
     @Override
-    protected void onThrow(Object lease, Object request, Object timeout, Throwable thrown) {
+    protected void onThrow(Object lease, Object request, Throwable thrown) {
       if (lease != null) ((Lease) lease).gaveUp(Timeouts.isExpiry(thrown));
     }
   }
 
-  private static final class Connect extends CommonHooks.Connect {
+  private static final class Connect extends ApacheHooks.Connect {
     @Override
-    protected Object onEnter(Object manager, Object endpoint, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object manager, Object endpoint) throws Exception {
       return begin(Version5.leaseOf(endpoint), Recorder.TIMEOUT_UNKNOWN);
     }
   }
 
-  private static final class Upgrade extends CommonHooks.Step {
+  private static final class Upgrade extends ApacheHooks.Step {
     @Override
-    protected Object onEnter(Object manager, Object endpoint, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object manager, Object endpoint) throws Exception {
       return Version5.leaseOf(endpoint);
     }
   }
 
-  private static final class Exchange extends CommonHooks.Exchange {
+  private static final class Exchange extends ApacheHooks.Exchange {
     @Override
-    protected Object onEnter(Object endpoint, Object request, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object endpoint, Object request) throws Exception {
       return begin(Version5.leaseOf(endpoint), request);
     }
   }
 
   private static final class NotReusable extends LeasewatchHook {
     @Override
-    protected Object onEnter(Object runtime, Object a, Object b, Object c, long n) throws Exception {
-      CommonHooks.blame(Version5.leaseOfRuntime(runtime), Recorder.SERVER_CLOSE);
+    protected Object onEnter(Object runtime) throws Exception {
+      ApacheHooks.blame(Version5.leaseOfRuntime(runtime), Recorder.SERVER_CLOSE);
       return null;
     }
   }

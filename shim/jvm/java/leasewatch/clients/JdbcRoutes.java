@@ -18,8 +18,8 @@ final class JdbcRoutes {
   private static final Pattern ORACLE =
       Pattern.compile("jdbc:oracle:[^@?;=]*@(?:(?:tcps?:)?//)?" + HOSTS + "[:/][^@]*");
   private static final Pattern DRIVER = Pattern.compile("jdbc:[\\w-]+(?=:)");
-  /** The pool's own numbering differs between runs, and some frameworks name a pool by its URL. */
-  private static final Pattern CHOSEN_NAME = Pattern.compile("(?!HikariPool-)[\\w.-]{1,64}");
+  /** Some frameworks name a pool by its URL. */
+  private static final Pattern CHOSEN_NAME = Pattern.compile("[\\w.-]{1,64}");
 
   private JdbcRoutes() {}
 

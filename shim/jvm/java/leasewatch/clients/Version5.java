@@ -1,9 +1,11 @@
 package leasewatch.clients;
 
 import java.util.concurrent.TimeUnit;
+import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Recorder;
+import leasewatch.pool.Release;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
@@ -19,7 +21,7 @@ final class Version5 {
   /** From 5.4 a closed manager takes an endpoint back and does not tell its pool. */
   private static final LeasewatchHook LATE_RELEASE = new LeasewatchHook() {
     @Override
-    protected Object onEnter(Object manager, Object endpoint, Object b, Object c, long n) throws Exception {
+    protected Object onEnter(Object manager, Object endpoint) throws Exception {
       return ENTRY.get(endpoint);
     }
 
@@ -32,8 +34,8 @@ final class Version5 {
   /** Only the manager's own call has the timeout that is in effect. */
   private static final LeasewatchHook CONNECT_TIMEOUT = new LeasewatchHook() {
     @Override
-    protected Object onEnter(Object manager, Object timeout, Object b, Object c, long n) throws Exception {
-      Lease lease = CommonHooks.connecting();
+    protected Object onEnter(Object manager, Object timeout) throws Exception {
+      Lease lease = ApacheHooks.connecting();
       if (lease != null) lease.connecting(millis(timeout));
       return null;
     }
@@ -50,6 +52,19 @@ final class Version5 {
         .around("release(*,Object,TimeValue)", LATE_RELEASE)
         .beforeCall("release(*,Object,TimeValue)", "release(PoolEntry,boolean)", release)
         .around("close(CloseMode)", CommonHooks.POOL_CLOSING);
+  }
+
+  static Description describe(Release release) {
+    Description description =
+        ApacheClient.apache()
+            .routeLimit("setMaxConnPerRoute or setDefaultMaxPerRoute")
+            .poolLimit("setMaxConnTotal or setMaxTotal")
+            .readTimeout("RequestConfig's responseTimeout")
+            .outlivePeer("evictIdleConnections, or validate sooner with setValidateAfterInactivity")
+            .libraryFix("upgrade HttpCore to 5.4.3 or later, which mends the race between a grant and a timeout");
+    if (release.isBefore(5, 2)) return description;
+    return description.connectTimeout("ConnectionConfig's connectTimeout")
+        .outlivePeer("evictIdleConnections, or validate sooner with ConnectionConfig's validateAfterInactivity");
   }
 
   static Lease leaseOf(Object endpoint) throws Exception {

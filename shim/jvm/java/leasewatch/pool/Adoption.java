@@ -2,6 +2,7 @@ package leasewatch.pool;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -10,6 +11,7 @@ import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import leasewatch.weave.Recipe;
 
 /**
  * Takes over a pool that was in use before an attach. Calls that were already under way run their old code, and report
@@ -37,13 +39,14 @@ public final class Adoption {
 
   static native long startWait(int route);
 
-  public static void adopt(Map<String, Client> poolClasses, Class<?>[] loaded) throws Exception {
-    Map<Class<?>, Client> managerTypes = new HashMap<>();
-    Map<Class<?>, Client> handleTypes = new HashMap<>();
-    for (Class<?> type : loaded) {
-      for (Map.Entry<String, Client> known : poolClasses.entrySet()) {
-        if (descendsFrom(type, known.getKey())) managerTypes.put(type, known.getValue());
-        if (descendsFrom(type, known.getValue().handleClass())) handleTypes.put(type, known.getValue());
+  static void adopt(Class<?>[] loaded) throws Exception {
+    Map<Class<?>, List<Client>> managerTypes = new HashMap<>();
+    Map<Class<?>, List<Client>> handleTypes = new HashMap<>();
+    for (Map.Entry<Client, List<Recipe>> adapter : Adapters.inUse().entrySet()) {
+      Client client = adapter.getKey();
+      findTypes(loaded, client.handleClass(), client, handleTypes);
+      for (Recipe recipe : adapter.getValue()) {
+        if (recipe.client != null) findTypes(loaded, recipe.suffix.replace('/', '.'), client, managerTypes);
       }
     }
     if (managerTypes.isEmpty()) return;
@@ -55,21 +58,33 @@ public final class Adoption {
     Object[] found = instancesOf(types.toArray(new Class<?>[0]));
     Map<Object, Object> handles = new IdentityHashMap<>();
     for (Object handle : found) {
-      Client client = handleTypes.get(handle.getClass());
-      if (client != null) handles.put(client.entryOfHandle(handle), handle);
+      for (Client client : handleTypes.getOrDefault(handle.getClass(), Collections.emptyList())) {
+        handles.put(client.entryOfHandle(handle), handle);
+      }
     }
     List<Adoption> adoptions = new ArrayList<>();
     for (Object manager : found) {
-      Client client = managerTypes.get(manager.getClass());
-      if (client == null) continue;
-      Adoption adoption = new Adoption(Pool.of(client, manager));
-      for (int i = 0; i < TRIES && !adoption.adoptHolders(manager, handles); i++) Thread.yield();
-      adoptions.add(adoption);
+      for (Client client : managerTypes.getOrDefault(manager.getClass(), Collections.emptyList())) {
+        Pool pool = Pool.of(client, manager);
+        if (pool == null) continue;
+        Adoption adoption = new Adoption(pool);
+        for (int i = 0; i < TRIES && !adoption.adoptHolders(manager, handles); i++) Thread.yield();
+        adoptions.add(adoption);
+        break;
+      }
     }
 
     Thread.sleep(SETTLE_MS);
     for (Adoption adoption : adoptions) adoption.proveLosses(walkedAt);
     UNDER_WAY.addAll(adoptions);
+  }
+
+  private static void findTypes(Class<?>[] loaded, String suffix, Client client, Map<Class<?>, List<Client>> found) {
+    for (Class<?> type : loaded) {
+      if (!descendsFrom(type, suffix)) continue;
+      if (!found.containsKey(type)) found.put(type, new ArrayList<>());
+      found.get(type).add(client);
+    }
   }
 
   private static boolean descendsFrom(Class<?> type, String suffix) {

@@ -10,18 +10,31 @@ import leasewatch.weave.Recipe;
 /**
  * An adapter: where one client library's events are, and how to read its objects. A manager is the object that stands
  * for a pool, an entry stands for one of its slots, and a handle for one lease. No method may take a lock of the
- * library's, and all may be called while other threads change what they read.
+ * library's, and all may be called while other threads change what they read. The build finds every concrete
+ * subclass, which needs a constructor without arguments.
  */
 public abstract class Client {
   /** The name in reports, without a version. */
   public final String name;
-  private final ClassValue<String> titles = new ClassValue<String>() {
+  private final ClassValue<Edition> editions = new ClassValue<Edition>() {
     @Override
-    protected String computeValue(Class<?> manager) {
-      String version = version(manager);
-      return version == null ? name : name + ' ' + version;
+    protected Edition computeValue(Class<?> library) {
+      String version = version(library);
+      return version == null ? new Edition(name, describe(Release.UNKNOWN))
+                             : new Edition(name + ' ' + version, describe(new Release(version)));
     }
   };
+
+  /** This adapter on one release of its library. */
+  static final class Edition {
+    final byte[] title;
+    final byte[] description;
+
+    Edition(String title, Description description) {
+      this.title = Stacks.utf8(title);
+      this.description = Stacks.utf8(description.text());
+    }
+  }
 
   protected Client(String name) {
     this.name = name;
@@ -29,10 +42,22 @@ public abstract class Client {
 
   public abstract List<Recipe> recipes();
 
-  /** Null if it cannot be told. */
-  protected abstract String version(Class<?> manager);
+  public abstract Description describe(Release release);
 
-  protected abstract String routeName(Object route) throws Exception;
+  /** Null if it cannot be told. */
+  protected abstract String version(Class<?> library);
+
+  /** The class that version() gets. */
+  protected Class<?> libraryClass(Object manager) throws Exception {
+    return manager.getClass();
+  }
+
+  /** Where several adapters hook one pool class, exactly one must own each of its pools. */
+  protected boolean owns(Object manager) throws Exception {
+    return true;
+  }
+
+  protected abstract String routeName(Object manager, Object route) throws Exception;
 
   /** 0 where there is no limit. */
   protected abstract int routeLimit(Object manager, Object route) throws Exception;
@@ -96,8 +121,17 @@ public abstract class Client {
     return null;
   }
 
-  final String title(Class<?> manager) {
-    return titles.get(manager);
+  /**
+   * For `leasewatch reclaim`: gives a slot that is proven lost back to its pool, by the pool's own way of discarding a
+   * broken connection. Nothing may be committed or reused. It runs on a thread of its own, and alone here may call the
+   * library, through Methods. The entry is null if it was collected with its handle. False if the slot was left.
+   */
+  protected boolean discard(Object manager, Object entry) throws Exception {
+    return false;
+  }
+
+  final Edition editionOf(Object manager) throws Exception {
+    return editions.get(libraryClass(manager));
   }
 
   /** Reads a property from a resource that lies beside the class whose name ends in the suffix, wherever it moved. */

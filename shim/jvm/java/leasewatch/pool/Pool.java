@@ -31,21 +31,24 @@ public final class Pool extends WeakMap.Entry {
   }
 
   /** Call it from the manager's constructor. */
-  public static void created(Client client, Object manager) {
-    if (ALL.get(manager) == null) register(client, manager, Stacks.here(), true);
+  public static void created(Client client, Object manager) throws Exception {
+    if (ALL.get(manager) == null && client.owns(manager)) register(client, manager, Stacks.here(), true);
   }
 
-  public static Pool of(Client client, Object manager) {
+  /** Null if the pool is another adapter's. */
+  public static Pool of(Client client, Object manager) throws Exception {
     Pool pool = ALL.get(manager);
-    return pool != null ? pool : register(client, manager, 0, false);
+    if (pool == null && client.owns(manager)) pool = register(client, manager, 0, false);
+    return pool != null && pool.client == client ? pool : null;
   }
 
-  private static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) {
-    byte[] title = Stacks.utf8(client.title(manager.getClass()));
+  private static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) throws Exception {
+    Client.Edition edition = client.editionOf(manager);
     synchronized (ALL) {
       Pool pool = ALL.get(manager);
       if (pool == null) {
-        pool = new Pool(client, manager, Recorder.openPool(title, madeAt, seenFromStart), seenFromStart);
+        int id = Recorder.openPool(edition.title, madeAt, seenFromStart);
+        pool = new Pool(client, manager, id, seenFromStart);
         ALL.add(pool);
       }
       return pool;
@@ -94,7 +97,7 @@ public final class Pool extends WeakMap.Entry {
     Route route = routes.get(key);
     if (route != null) return route;
     // Two threads may both get here. They are given the same id, and either object will do.
-    route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(key)), key.hashCode()));
+    route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(manager, key)), key.hashCode()));
     route.readLimits(manager);
     routes.add(route);
     return route;

@@ -15,6 +15,7 @@ import org.objectweb.asm.Type;
 final class MethodEditor extends MethodVisitor implements Opcodes {
   private static final String HOOK = "java/lang/LeasewatchHook";
   private static final String OBJECT = "java/lang/Object";
+  private static final String BOOLEAN = "java/lang/Boolean";
   private static final String ENTER =
       "(ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;J)Ljava/lang/Object;";
   private static final String RETURNED = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;)V";
@@ -23,6 +24,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   private static final int EXTRA_STACK = 8;
 
   private final Type[] arguments;
+  private final boolean returnsBoolean;
   private final Weaver.Plan plan;
   private final boolean hasFrames;
   private final Recipe.Point around;
@@ -38,6 +40,7 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   MethodEditor(MethodVisitor next, String name, String descriptor, Weaver.Plan plan, boolean hasFrames) {
     super(ASM9, next);
     this.arguments = Type.getArgumentTypes(descriptor);
+    this.returnsBoolean = descriptor.endsWith(")Z");
     this.plan = plan;
     this.hasFrames = hasFrames;
     around = point(Recipe.Kind.AROUND, null, null);
@@ -61,11 +64,12 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
   public void visitCode() {
     mv.visitCode();
     if (around == null) return;
-    mv.visitVarInsn(ALOAD, 0);
+    int firstArgument = plan.isStatic ? 0 : 1;
+    loadReceiver();
     mv.visitVarInsn(ASTORE, self);
-    loadObjects(arguments, aroundMarks, 1, 1);
+    loadObjects(arguments, aroundMarks, firstArgument, 1);
     mv.visitVarInsn(ASTORE, firstObject);
-    callEnter(around, arguments, aroundMarks, 1);
+    callEnter(around, arguments, aroundMarks, firstArgument);
     mv.visitVarInsn(ASTORE, state);
     mv.visitLabel(body);
   }
@@ -87,15 +91,12 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
 
   @Override
   public void visitInsn(int opcode) {
-    if (opcode >= IRETURN && opcode <= RETURN && (around != null || constructed != null)) {
-      mv.visitInsn(opcode == ARETURN ? DUP : ACONST_NULL);
-      if (around != null) {
-        pushCall(around);
-      } else {
-        mv.visitIntInsn(SIPUSH, constructed.hook);
-        mv.visitInsn(ACONST_NULL);
-        mv.visitVarInsn(ALOAD, 0);
-      }
+    boolean returns = opcode >= IRETURN && opcode <= RETURN;
+    if (returns && constructed != null) showStack(constructed, new Type[0], 0);
+    if (returns && around != null) {
+      mv.visitInsn(opcode == ARETURN || returnsBoolean ? DUP : ACONST_NULL);
+      if (returnsBoolean) mv.visitMethodInsn(INVOKESTATIC, BOOLEAN, "valueOf", "(Z)L" + BOOLEAN + ';', false);
+      pushCall(around);
       mv.visitMethodInsn(INVOKESTATIC, HOOK, "returned", RETURNED, false);
     }
     mv.visitInsn(opcode);
@@ -153,10 +154,18 @@ final class MethodEditor extends MethodVisitor implements Opcodes {
 
   private void callEnter(Recipe.Point point, Type[] values, long marks, int firstSlot) {
     mv.visitIntInsn(SIPUSH, point.hook);
-    mv.visitVarInsn(ALOAD, 0);
+    loadReceiver();
     loadObjects(values, marks, firstSlot, ENTER_OBJECTS);
     loadNumber(values, marks, firstSlot);
     mv.visitMethodInsn(INVOKESTATIC, HOOK, "enter", ENTER, false);
+  }
+
+  private void loadReceiver() {
+    if (plan.isStatic) {
+      mv.visitInsn(ACONST_NULL);
+    } else {
+      mv.visitVarInsn(ALOAD, 0);
+    }
   }
 
   private static boolean isPassed(long marks, int argument) {

@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * The hooks for one class. The class is picked by the end of its name, and methods by a Signature, so a relocated copy
- * matches too. A class that lacks any of them, optional ones aside, is left alone.
+ * matches too. A class that lacks any of them, optional ones aside, is left alone. Several recipes may name one class.
  */
 public final class Recipe {
   enum Kind { AROUND, CONSTRUCTED, BEFORE_CALL, AFTER_CALL }
@@ -51,20 +51,20 @@ public final class Recipe {
     return add(new Point(Kind.AROUND, method, null, hook));
   }
 
-  /** Calls onReturn at the end of each constructor. */
+  /** Calls onEnter with the new object, at the end of each constructor. */
   public Recipe constructed(LeasewatchHook hook) {
     return add(new Point(Kind.CONSTRUCTED, "<init>(*)", null, hook));
   }
 
   /**
-   * Calls onEnter with the arguments that the method is about to pass to the callee. A null method means any but a
-   * constructor.
+   * Calls onEnter with the arguments that the method is about to pass to the callee. A null method means any instance
+   * method.
    */
   public Recipe beforeCall(String method, String callee, LeasewatchHook hook) {
     return add(new Point(Kind.BEFORE_CALL, method, callee, hook));
   }
 
-  /** Calls onEnter with what the callee returned. A null method means any. */
+  /** Calls onEnter with what the callee returned. A null method means any instance method. */
   public Recipe afterCall(String method, String callee, LeasewatchHook hook) {
     return add(new Point(Kind.AFTER_CALL, method, callee, hook));
   }

@@ -3,16 +3,17 @@ package leasewatch.weave;
 import org.objectweb.asm.Type;
 
 /**
- * Picks methods by name and simple type names, as in "connect(HttpRoute,int)". A "*" stands for any run of arguments,
- * "|" offers signatures that differ by version, and "@" marks the arguments that a hook gets, if it is not to get all.
+ * Picks methods by name and simple type names, as in "connect(HttpRoute,int)". A "*" stands for any run of arguments or
+ * for the rest of a name, "|" offers signatures that differ by version, and "@" marks the arguments that a hook gets,
+ * if it is not to get all.
  */
 final class Signature {
   private static final long NO_MATCH = -1;
 
-  private final String text;
+  private final String[] choices;
 
   Signature(String text) {
-    this.text = text;
+    choices = text.split("\\|");
   }
 
   boolean matches(String name, String descriptor) {
@@ -31,10 +32,11 @@ final class Signature {
 
   /** One bit for each marked argument of a method that matches. */
   long marks(String name, String descriptor) {
-    if (!text.contains(name)) return NO_MATCH;
-    for (String one : text.split("\\|")) {
-      if (!one.startsWith(name) || one.indexOf('(') != name.length()) continue;
-      String list = one.substring(name.length() + 1, one.length() - 1);
+    for (String one : choices) {
+      int open = one.indexOf('(');
+      boolean anyEnd = one.charAt(open - 1) == '*';
+      if (!name.regionMatches(0, one, 0, anyEnd ? open - 1 : open) || !anyEnd && name.length() != open) continue;
+      String list = one.substring(open + 1, one.length() - 1);
       long marks = marks(list.isEmpty() ? new String[0] : list.split(","), 0, Type.getArgumentTypes(descriptor), 0);
       if (marks != NO_MATCH) return marks;
     }

@@ -39,6 +39,7 @@ public final class Weaver {
   /** What one method needs. */
   static final class Plan {
     final List<Recipe.Point> points = new ArrayList<>();
+    boolean isStatic;
     int maxLocals;
   }
 
@@ -59,22 +60,23 @@ public final class Weaver {
       return !found.isEmpty();
     }
 
-    private static boolean isIn(Recipe.Point point, String name, String descriptor) {
-      if (point.method == null) return !name.equals("<init>");
+    private static boolean isIn(Recipe.Point point, String name, String descriptor, boolean isStatic) {
+      if (point.method == null) return !isStatic && !name.equals("<init>");
       return point.method.matches(name, descriptor)
           || point.callee != null && point.method.matchesMoved(name, descriptor);
     }
 
     @Override
     public MethodVisitor visitMethod(int access, String name, String descriptor, String generics, String[] thrown) {
-      if ((access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE | Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0) {
+      if ((access & (Opcodes.ACC_BRIDGE | Opcodes.ACC_ABSTRACT | Opcodes.ACC_NATIVE)) != 0) {
         return null;
       }
       final String key = name + descriptor;
       final Plan plan = new Plan();
+      plan.isStatic = (access & Opcodes.ACC_STATIC) != 0;
       final List<Recipe.Point> calls = new ArrayList<>();
       for (Recipe.Point point : recipe.points) {
-        if (isIn(point, name, descriptor)) (point.callee == null ? plan.points : calls).add(point);
+        if (isIn(point, name, descriptor, plan.isStatic)) (point.callee == null ? plan.points : calls).add(point);
       }
       if (plan.points.isEmpty() && calls.isEmpty()) return null;
 

@@ -12,7 +12,7 @@ import leasewatch.pool.Timeouts;
  * What Apache's asynchronous clients share. The reactor can reach every exchange, so a collection proves nothing and
  * there is no handle to watch.
  */
-abstract class ReactorClient extends ApacheClient {
+abstract class ApacheAsyncClient extends ApacheClient {
   private static final FieldPath INNER_SESSION = new FieldPath("ioSession|session");
   private static final FieldPath CHANNEL = new FieldPath("channel");
   private static final FieldPath INTEREST = new FieldPath("key.interestOps");
@@ -21,17 +21,19 @@ abstract class ReactorClient extends ApacheClient {
   private static final FieldPath TLS_INTEREST = new FieldPath("appEventMask");
   static final FieldPath SOCKET_TIMEOUT = new FieldPath("socketTimeout");
   private static final int MOST_WRAPPERS = 8;
+  static final String FINISH_EXCHANGE =
+      "let the response consumer take the whole body, or cancel the request's future, on every path";
 
   /** Around the methods of the pool's callback that take an exception, or nothing. */
   static final LeasewatchHook NOT_GRANTED = new LeasewatchHook() {
     @Override
-    protected Object onEnter(Object callback, Object thrown, Object b, Object c, long n) {
+    protected Object onEnter(Object callback, Object thrown) {
       notGranted(callback, thrown);
       return null;
     }
   };
 
-  ReactorClient(String name, int defaultRouteLimit, int defaultPoolLimit) {
+  ApacheAsyncClient(String name, int defaultRouteLimit, int defaultPoolLimit) {
     super(name, defaultRouteLimit, defaultPoolLimit);
   }
 
@@ -78,7 +80,7 @@ abstract class ReactorClient extends ApacheClient {
   }
 
   static void responded(Lease lease, Object response) throws Exception {
-    if (lease != null) lease.responded(CommonHooks.STATUS.getInt(response, 0));
+    if (lease != null) lease.responded(ApacheHooks.STATUS.getInt(response, 0));
   }
 
   static void failed(Lease lease, Object thrown) {

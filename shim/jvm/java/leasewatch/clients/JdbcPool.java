@@ -1,0 +1,43 @@
+package leasewatch.clients;
+
+import leasewatch.pool.Description;
+import leasewatch.pool.Methods;
+
+/** A pool of JDBC connections. Types of java.sql are out of the boot loader's reach, and are told by name. */
+abstract class JdbcPool extends BlockingPool {
+  static final String SPRING_BOOT = "org.springframework.boot.";
+
+  JdbcPool(String name, int defaultLimit) {
+    super(name, defaultLimit);
+  }
+
+  /** Anything but a String counts as unknown. */
+  abstract Object url(Object manager) throws Exception;
+
+  /** The name that the service gave the pool; null if it has none, or one that differs between runs. */
+  String chosenName(Object manager) throws Exception {
+    return null;
+  }
+
+  @Override
+  protected final String routeName(Object manager, Object route) throws Exception {
+    Object url = url(manager);
+    return JdbcRoutes.name(url instanceof String ? (String) url : null, chosenName(manager));
+  }
+
+  /** For discard(), on the driver's own connection: some drivers commit when they are closed. */
+  static void rollBack(Object connection) throws ReflectiveOperationException {
+    if (Boolean.TRUE.equals(Methods.call(connection, "isClosed"))) return;
+    if (Boolean.FALSE.equals(Methods.call(connection, "getAutoCommit"))) Methods.call(connection, "rollback");
+  }
+
+  /** What is true of every such pool. */
+  static Description jdbc() {
+    return new Description("connection", "database")
+        .blocksThread()
+        .connectTimeout("the driver's connect timeout")
+        .readTimeout("the driver's socket timeout")
+        .returnLease("close the Connection on every path (try-with-resources)")
+        .keepConnection("find the SQLException that makes the pool evict them");
+  }
+}

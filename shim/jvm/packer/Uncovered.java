@@ -1,0 +1,63 @@
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import leasewatch.weave.Recipe;
+
+/**
+ * Pools that no adapter covers. A service that loads one is listed as unseen, so that silence is not read as health.
+ * An entry drops out by itself once an adapter has its name, or hooks its class as a pool.
+ */
+final class Uncovered {
+  /** A name, and the end of the name of a class that loads when such a pool is made. */
+  private static final String[][] POOLS = {
+      {"agroal", "agroal/pool/ConnectionPool"},
+      {"async-http-client", "asynchttpclient/netty/channel/DefaultChannelPool"},
+      {"aws-netty", "/nio/netty/internal/BetterFixedChannelPool"},
+      {"bonecp", "/bonecp/ConnectionPartition"},
+      {"c3p0", "c3p0/impl/C3P0PooledConnectionPool"},
+      {"commons-dbcp 1", "commons/dbcp/PoolableConnectionFactory"},
+      {"commons-httpclient 3", "commons/httpclient/MultiThreadedHttpConnectionManager"},
+      {"commons-dbcp", "/dbcp2/PoolableConnectionFactory"},
+      {"druid", "druid/pool/DruidConnectionHolder"},
+      {"httpclient (ThreadSafeClientConnManager)", "/impl/conn/tsccm/ThreadSafeClientConnManager"},
+      {"httpclient5-async (HTTP/2 only)", "/impl/async/InternalH2ConnPool"},
+      {"ironjacamar", "/connectionmanager/pool/mcp/ManagedConnectionPoolFactory"},
+      {"java.net.http", "jdk/internal/net/http/ConnectionPool"},
+      {"jedis", "clients/jedis/JedisFactory"},
+      {"jedis", "clients/jedis/ConnectionFactory"},
+      {"jetty-client", "jetty/client/AbstractConnectionPool"},
+      {"lettuce", "lettuce/core/support/ConnectionPoolSupport"},
+      {"lettuce (asynchronous pool)", "lettuce/core/support/BoundedAsyncPool"},
+      {"mongodb", "mongodb/internal/connection/DefaultConnectionPool"},
+      {"mybatis", "ibatis/datasource/pooled/PooledConnection"},
+      {"okhttp", "okhttp3/ConnectionPool"},
+      {"okhttp 2", "squareup/okhttp/ConnectionPool"},
+      {"oracle-ucp", "oracle/ucp/common/UniversalConnectionPoolImpl"},
+      {"r2dbc-pool", "r2dbc/pool/ConnectionPool"},
+      {"reactor-netty", "netty/resources/PooledConnectionProvider"},
+      {"redisson", "redisson/connection/pool/ConnectionPool"},
+      {"tomcat-jdbc", "tomcat/jdbc/pool/ConnectionPool"},
+      {"vert.x", "vertx/core/http/impl/pool/Pool"},
+      {"vert.x", "vertx/core/internal/pool/SimpleConnectionPool"},
+      {"vert.x", "vertx/core/net/impl/pool/SimpleConnectionPool"},
+      {"vibur", "vibur/dbcp/ViburDBCPDataSource"},
+  };
+
+  private Uncovered() {}
+
+  /** The name of each that is left, by its class. */
+  static Map<String, String> besides(List<Adapter> adapters) {
+    Map<String, String> left = new TreeMap<>();
+    for (String[] pool : POOLS) {
+      if (adapters.stream().noneMatch(adapter -> covers(adapter, pool[0], pool[1]))) left.put(pool[1], pool[0]);
+    }
+    return left;
+  }
+
+  private static boolean covers(Adapter adapter, String name, String suffix) {
+    for (Recipe recipe : adapter.recipes) {
+      if (recipe.client != null && (recipe.suffix.endsWith(suffix) || suffix.endsWith(recipe.suffix))) return true;
+    }
+    return adapter.client.name.equals(name);
+  }
+}
