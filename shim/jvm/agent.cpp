@@ -55,7 +55,7 @@ void add_package_root(shim::Recorder& recorder, std::string_view name, std::stri
   std::array<char, table::kMaxTextLength> root{};
   const size_t length = std::min(name.size() - suffix.size() + suffix.find('/') + 1, root.size());
   std::replace_copy(name.begin(), name.begin() + length, root.begin(), '/', '.');
-  recorder.catalog.add_library({root.data(), length});
+  recorder.descriptions.add_library({root.data(), length});
 }
 
 enum class Weaving : uint8_t { done, other_shape, later };

@@ -28,11 +28,11 @@ public abstract class Client {
   /** This adapter on one release of its library. */
   static final class Edition {
     final byte[] title;
-    final byte[] description;
+    final int adapter;
 
     Edition(String title, Description description) {
       this.title = Stacks.utf8(title);
-      this.description = Stacks.utf8(description.text());
+      this.adapter = Recorder.describeAdapter(Stacks.utf8(description.text()));
     }
   }
 

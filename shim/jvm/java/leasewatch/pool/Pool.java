@@ -47,7 +47,7 @@ public final class Pool extends WeakMap.Entry {
     synchronized (ALL) {
       Pool pool = ALL.get(manager);
       if (pool == null) {
-        int id = Recorder.openPool(edition.title, madeAt, seenFromStart);
+        int id = Recorder.openPool(edition.title, edition.adapter, madeAt, seenFromStart);
         pool = new Pool(client, manager, id, seenFromStart);
         ALL.add(pool);
       }

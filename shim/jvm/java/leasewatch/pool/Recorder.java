@@ -43,10 +43,6 @@ public final class Recorder {
 
   static native int openPool(byte[] client, int adapter, int madeAt, boolean seenFromStart);
 
-  static int openPool(byte[] client, int madeAt, boolean seenFromStart) {
-    return openPool(client, 0, madeAt, seenFromStart);
-  }
-
   static native void connectBegan(int route);
 
   static native void connectSucceeded(int route);
