@@ -1,6 +1,6 @@
 #include "shim/jvm/adoption.h"
 
-#include "shim/jvm/jni_util.h"
+#include "shim/jvm/own_classes.h"
 #include "shim/recorder/process.h"
 
 namespace leasewatch::jvm {
@@ -8,6 +8,8 @@ namespace {
 
 constexpr jlong kWantedClass = 1;
 constexpr jlong kFound = 2;
+constexpr jlong kOnSeveralStacks = 3;
+constexpr jlong kOnStackOf = 4;  // plus the thread's id
 
 jvmtiEnv* tagger;
 StaticMethod reconcile;
@@ -25,7 +27,16 @@ jobjectArray to_array(JNIEnv* jni, const char* element_class, const Allocated<Ob
   return array;
 }
 
-jobjectArray instances_of(JNIEnv* jni, jclass /*adoption*/, jobjectArray types) {
+jobjectArray tagged(JNIEnv* jni, jlong tag) {
+  jni->EnsureLocalCapacity(kMostLocalReferences);
+  threw(jni);
+  jint count = 0;
+  Allocated<jobject> found(tagger);
+  tagger->GetObjectsWithTags(1, &tag, &count, found.out(), nullptr);
+  return to_array(jni, "java/lang/Object", found, count);
+}
+
+jobjectArray instances_of(JNIEnv* jni, jclass /*search*/, jobjectArray types) {
   jni->EnsureLocalCapacity(kMostLocalReferences);
   threw(jni);
   for (jsize i = 0, count = jni->GetArrayLength(types); i < count; ++i) {
@@ -38,11 +49,20 @@ jobjectArray instances_of(JNIEnv* jni, jclass /*adoption*/, jobjectArray types) 
     return 0;
   };
   tagger->IterateThroughHeap(JVMTI_HEAP_FILTER_CLASS_UNTAGGED, nullptr, &callbacks, nullptr);
+  return tagged(jni, kFound);
+}
 
-  jint count = 0;
-  Allocated<jobject> found(tagger);
-  tagger->GetObjectsWithTags(1, &kFound, &count, found.out(), nullptr);
-  return to_array(jni, "java/lang/Object", found, count);
+// Only the roots are visited, and nothing is followed from them.
+void mark_stack_roots(JNIEnv* /*jni*/, jclass /*search*/) {
+  jvmtiHeapCallbacks callbacks{};
+  callbacks.heap_reference_callback = [](jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info, jlong, jlong,
+                                         jlong, jlong* tag, jlong*, jint, void*) -> jint {
+    if (kind != JVMTI_HEAP_REFERENCE_STACK_LOCAL || *tag == kWantedClass) return 0;
+    const jlong own = kOnStackOf + info->stack_local.thread_id;
+    *tag = *tag < kOnSeveralStacks || *tag == own ? own : kOnSeveralStacks;
+    return 0;
+  };
+  tagger->FollowReferences(0, nullptr, nullptr, &callbacks, nullptr);
 }
 
 shim::LeaseId start_wait(JNIEnv* /*jni*/, jclass /*adoption*/, table::RouteId route) {
@@ -52,35 +72,47 @@ shim::LeaseId start_wait(JNIEnv* /*jni*/, jclass /*adoption*/, table::RouteId ro
   return id;
 }
 
-void adopt(JNIEnv* jni) {
+bool bind_adoption(JNIEnv* jni) {
+  return bind_natives(jni, "pool$HeapSearch",
+                      {native("instancesOf", "([Ljava/lang/Class;)[Ljava/lang/Object;", instances_of)}) &&
+         bind_natives(jni, "pool$HolderSearch",
+                      {native("markStackRoots", "()V", mark_stack_roots),
+                       native("stackRootsOf", "(J)[Ljava/lang/Object;",
+                              [](JNIEnv* env, jclass, jlong thread) { return tagged(env, kOnStackOf + thread); })}) &&
+         bind_natives(jni, "pool$Adoption", {native("startWait", "(I)J", start_wait)}) &&
+         reconcile.keep(jni, {jni, OwnClass("pool$Adoption"), "reconcile", "()V"});
+}
+
+void adopt(JNIEnv* jni, bool hooked) {
   const LocalFrame frame(jni, kMostLocalReferences);
   // The bridge is there only if a pool class is.
-  const StaticMethod start(jni, "leasewatch/pool/Adoption", "adopt", "([Ljava/lang/Class;)V");
-  reconcile = {jni, "leasewatch/pool/Adoption", "reconcile", "()V"};
-  if (!start || !reconcile) return;
-  const std::array natives{native("instancesOf", "([Ljava/lang/Class;)[Ljava/lang/Object;", instances_of),
-                           native("startWait", "(I)J", start_wait)};
-  jni->RegisterNatives(reconcile.type, natives.data(), natives.size());
-  if (threw(jni)) return;
-  reconcile.type = static_cast<jclass>(jni->NewGlobalRef(reconcile.type));
-  adopted.publish(reconcile.type != nullptr);
+  const StaticMethod start(jni, OwnClass("pool$Adoption"), "adopt", "([Ljava/lang/Class;Z)V");
+  if (!start || (!adopted.get() && !bind_adoption(jni))) return;
+  adopted.publish(true);
 
   jint count = 0;
   Allocated<jclass> loaded(tagger);
   tagger->GetLoadedClasses(&count, loaded.out());
-  jni->CallStaticVoidMethod(start.type, start.id, to_array(jni, "java/lang/Class", loaded, count));
+  jni->CallStaticVoidMethod(start.type, start.id, to_array(jni, "java/lang/Class", loaded, count), hooked);
   if (threw(jni)) shim::start_recorder()->count_dropped(Dropped::hook_faults);
 }
 
 }  // namespace
 
-void adopt_existing_pools(JNIEnv* jni, jvmtiEnv* walker) {
+void adopt_existing_pools(JNIEnv* jni, jvmtiEnv* walker, bool hooked) {
   if (walker == nullptr) return;
   tagger = walker;
   jvmtiCapabilities capabilities{};
   capabilities.can_tag_objects = 1;
-  if (walker->AddCapabilities(&capabilities) == JVMTI_ERROR_NONE) adopt(jni);
+  if (walker->AddCapabilities(&capabilities) == JVMTI_ERROR_NONE) adopt(jni, hooked);
   walker->DisposeEnvironment();
+}
+
+void end_look(JNIEnv* jni) {
+  if (!adopted.acquire()) return;
+  const StaticMethod end(jni, OwnClass("pool$Adoption"), "endLook", "()V");
+  if (end) jni->CallStaticVoidMethod(end.type, end.id);
+  threw(jni);
 }
 
 void reconcile_adopted(JNIEnv* jni) {

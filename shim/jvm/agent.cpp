@@ -5,7 +5,10 @@
 
 #include "shim/jvm/adoption.h"
 #include "shim/jvm/bridge.h"
+#include "shim/jvm/class_file.h"
 #include "shim/jvm/jni_util.h"
+#include "shim/jvm/other_agents.h"
+#include "shim/jvm/protocol.h"
 #include "shim/jvm/registry.h"
 #include "shim/jvm/service_name.h"
 #include "shim/recorder/process.h"
@@ -22,7 +25,9 @@ struct Agent {
   JavaVM* vm = nullptr;
   jobject system_group = nullptr;
   table::Cell<jvmtiEnv*> jvmti;
+  table::Cell<bool> watching;
   table::Cell<bool> ended;
+  shim::Recorder* looked_with = nullptr;
   table::Cell<int> ticks_to_retry;  // above 0 when a class was left unwoven for now
   table::Cell<int> retries;
   table::Switch lacked_recorder;  // a class was left unwoven because there was no table
@@ -58,58 +63,15 @@ void add_package_root(shim::Recorder& recorder, std::string_view name, std::stri
   recorder.descriptions.add_library({root.data(), length});
 }
 
-enum class Weaving : uint8_t { done, other_shape, later };
-
-// Each recipe edits what the one before has made.
-class ClassFile {
- public:
-  ClassFile(JNIEnv* jni, std::span<const unsigned char> original) : jni_(jni), original_(original) {}
-
-  Weaving apply(const Target& target) {
-    if (load_adapter(jni_, target.adapter) != BridgeState::ready) return Weaving::later;
-    jbyteArray before = woven_ != nullptr ? woven_ : copy_original();
-    if (before == nullptr) return Weaving::later;
-    jbyteArray after = weave(jni_, target, before);
-    if (threw(jni_)) return Weaving::later;
-    if (after == nullptr) return Weaving::other_shape;
-    woven_ = after;
-    return Weaving::done;
-  }
-
-  // False if there was no memory for it.
-  bool hand_over(jvmtiEnv* jvmti, jint* new_length, unsigned char** new_data) {
-    if (woven_ == nullptr) return true;
-    const jsize length = jni_->GetArrayLength(woven_);
-    if (jvmti->Allocate(length, new_data) != JVMTI_ERROR_NONE) return false;
-    jni_->GetByteArrayRegion(woven_, 0, length, reinterpret_cast<jbyte*>(*new_data));
-    threw(jni_);
-    *new_length = length;
-    return true;
-  }
-
- private:
-  jbyteArray copy_original() {
-    const auto length = static_cast<jsize>(original_.size());
-    jbyteArray bytes = jni_->NewByteArray(length);
-    if (threw(jni_)) return nullptr;
-    jni_->SetByteArrayRegion(bytes, 0, length, reinterpret_cast<const jbyte*>(original_.data()));
-    return threw(jni_) ? nullptr : bytes;
-  }
-
-  JNIEnv* jni_;
-  std::span<const unsigned char> original_;
-  jbyteArray woven_ = nullptr;
-};
-
 bool hooks(const Target& target, std::string_view name) {
   return target.adapter != kNoAdapter && name.ends_with(target.suffix);
 }
 
 // Whether some adapter hooks this class. A pool that none covers is listed.
-bool notice_class(jvmtiEnv* jvmti, std::string_view name) {
+bool notice_class(JNIEnv* jni, jvmtiEnv* jvmti, std::string_view name, jobject loader) {
   bool hooked = false;
   for (const Target& target : targets_named_like(name)) {
-    if (!name.ends_with(target.suffix)) continue;
+    if (!name.ends_with(target.suffix) || belongs_to_other_agent(jni, jvmti, name, loader)) continue;
     hooked |= target.adapter != kNoAdapter;
     shim::Recorder* recorder = target.adapter == kNoAdapter ? recorder_for(jvmti) : nullptr;
     if (recorder != nullptr) recorder->catalog.add_unseen(target.client, "leasewatch has no adapter for this pool");
@@ -130,12 +92,12 @@ void record_weaving(shim::Recorder& recorder, std::string_view name, const Targe
 }
 
 // This runs again for every class that the bridge itself loads, so names come first and locks later.
-void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, jobject /*loader*/,
-                           const char* class_name, jobject /*domain*/, jint length, const unsigned char* data,
-                           jint* new_length, unsigned char** new_data) {
+void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, jobject loader, const char* class_name,
+                           jobject /*domain*/, jint length, const unsigned char* data, jint* new_length,
+                           unsigned char** new_data) {
   if (class_name == nullptr) return;
   const std::string_view name = class_name;
-  const bool hooked = notice_class(jvmti, name);
+  const bool hooked = notice_class(jni, jvmti, name, loader);
   if (!hooked && agent.lacked_recorder.get() == 0) return;
 
   // With no table there is no ticker either, so the next class to load is the chance to try again.
@@ -155,7 +117,7 @@ void JNICALL on_class_file(jvmtiEnv* jvmti, JNIEnv* jni, jclass /*redefined*/, j
   if (!file.hand_over(jvmti, new_length, new_data)) agent.ticks_to_retry.set(2);
 }
 
-void weave_loaded_class(jvmtiEnv* jvmti, jclass loaded) {
+void weave_loaded_class(JNIEnv* /*jni*/, jvmtiEnv* jvmti, jclass loaded) {
   shim::Recorder* recorder = jvmti->RetransformClasses(1, &loaded) != JVMTI_ERROR_NONE ? recorder_for(jvmti) : nullptr;
   if (recorder == nullptr) return;
   const ClassName name(jvmti, loaded);
@@ -165,7 +127,17 @@ void weave_loaded_class(jvmtiEnv* jvmti, jclass loaded) {
   }
 }
 
-void weave_loaded_classes(JNIEnv* jni, jvmtiEnv* jvmti) {
+void load_adapters_of(JNIEnv* jni, jvmtiEnv* jvmti, jclass loaded) {
+  const LocalFrame frame(jni, kReferencesForWeaving);
+  const ClassName name(jvmti, loaded);
+  for (const Target& target : targets_named_like(name)) {
+    if (!hooks(target, name) || target.client.empty()) continue;
+    if (load_adapter(jni, target.adapter) == BridgeState::ready)
+      add_package_root(*agent.looked_with, name, target.suffix);
+  }
+}
+
+void for_each_hooked_class(JNIEnv* jni, jvmtiEnv* jvmti, void (*act)(JNIEnv*, jvmtiEnv*, jclass)) {
   Allocated<jclass> classes(jvmti);
   size_t targets = 0;
   {
@@ -174,12 +146,15 @@ void weave_loaded_classes(JNIEnv* jni, jvmtiEnv* jvmti) {
     jint count = 0;
     jvmti->GetLoadedClasses(&count, classes.out());
     for (jclass loaded : std::span(classes.get(), static_cast<size_t>(count))) {
-      if (notice_class(jvmti, ClassName(jvmti, loaded)))
+      const ClassName name(jvmti, loaded);
+      jobject loader = nullptr;
+      if (targets_named_like(name).empty() || jvmti->GetClassLoader(loaded, &loader) != JVMTI_ERROR_NONE) continue;
+      if (notice_class(jni, jvmti, name, loader))
         classes.get()[targets++] = static_cast<jclass>(jni->NewGlobalRef(loaded));
     }
   }
   for (jclass loaded : std::span(classes.get(), targets)) {
-    weave_loaded_class(jvmti, loaded);
+    act(jni, jvmti, loaded);
     jni->DeleteGlobalRef(loaded);
   }
 }
@@ -197,7 +172,7 @@ void examine(shim::Recorder& recorder, bool last) {
   if (jni == nullptr) return;
   if (agent.ticks_to_retry.get() > 0 && agent.ticks_to_retry.subtract(1) == 0) {
     agent.retries.add(1);
-    weave_loaded_classes(jni, agent.jvmti.get());
+    for_each_hooked_class(jni, agent.jvmti.get(), weave_loaded_class);
   }
   reconcile_adopted(jni);
   examine_pools(jni, recorder, last);
@@ -213,24 +188,48 @@ jobject system_thread_group(JNIEnv* jni, jvmtiEnv* jvmti) {
   return count > 0 ? jni->NewGlobalRef(*groups.get()) : nullptr;
 }
 
-}  // namespace
-
-void start_agent(JNIEnv* jni, jvmtiEnv* jvmti) {
-  jvmtiEnv* none = nullptr;
-  if (!agent.jvmti.replace(none, jvmti)) return;
+// The agent's one tool interface. Null while the JVM is too young.
+jvmtiEnv* join(JNIEnv* jni, jvmtiEnv* offered) {
+  if (agent.jvmti.get() != nullptr) return agent.jvmti.get();
+  jvmtiEnv* jvmti = offered != nullptr ? offered : new_tool_interface(jni);
+  if (jvmti == nullptr) return nullptr;
   jni->GetJavaVM(&agent.vm);
   agent.system_group = system_thread_group(jni, jvmti);
-
-  jvmtiCapabilities capabilities{};
-  capabilities.can_retransform_classes = 1;
-  jvmti->AddCapabilities(&capabilities);
+  agent.jvmti.set(jvmti);
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassFileLoadHook = on_class_file;
   callbacks.VMDeath = on_death;
   jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_DEATH, nullptr);
+  return jvmti;
+}
+
+}  // namespace
+
+bool start_agent(JNIEnv* jni, jvmtiEnv* jvmti) {
+  jvmti = join(jni, jvmti);
+  if (jvmti == nullptr || agent.watching.exchange(true)) return jvmti != nullptr;
+
+  jvmtiCapabilities capabilities{};
+  capabilities.can_retransform_classes = 1;
+  jvmti->AddCapabilities(&capabilities);
   jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, nullptr);
-  weave_loaded_classes(jni, jvmti);
+  for_each_hooked_class(jni, jvmti, weave_loaded_class);
+  return true;
+}
+
+bool is_watching() { return agent.watching.get(); }
+
+bool prepare_look(JNIEnv* jni) {
+  jvmtiEnv* jvmti = join(jni, nullptr);
+  shim::Recorder* recorder = jvmti != nullptr ? recorder_for(jvmti) : nullptr;
+  if (recorder == nullptr) return false;
+  agent.looked_with = recorder;
+  recorder->catalog.add_unseen(kAfterTheLook, "`attach --once` leaves no hooks; `attach` watches from then on");
+  if (load_bridge(jni, jvmti, *recorder) != BridgeState::ready) return false;
+  recorder->add_examiner(examine);
+  for_each_hooked_class(jni, jvmti, load_adapters_of);
+  return true;
 }
 
 }  // namespace leasewatch::jvm

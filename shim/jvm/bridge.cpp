@@ -2,8 +2,9 @@
 
 #include <mutex>
 
-#include "shim/jvm/jni_util.h"
 #include "shim/jvm/natives.h"
+#include "shim/jvm/own_classes.h"
+#include "shim/jvm/requests.h"
 #include "shim/recorder/table_file.h"
 
 asm(".pushsection .rodata\n"
@@ -20,6 +21,7 @@ constinit shim::Mutex loading;
 constinit table::Cell<BridgeState> state;
 std::array<bool, kPackedClasses.size()> defined;
 std::array<jobject, kAdapters.size()> adapters;
+StaticMethod add_method;
 StaticMethod weave_method;
 StaticMethod examine_method;
 
@@ -46,13 +48,6 @@ BridgeState define_classes(JNIEnv* jni, Range needed) {
   return BridgeState::ready;
 }
 
-bool find_for_good(JNIEnv* jni, StaticMethod& kept, StaticMethod found) {
-  if (!found) return false;
-  kept = found;
-  kept.type = static_cast<jclass>(jni->NewGlobalRef(found.type));
-  return kept.type != nullptr;
-}
-
 // A system hook runs after all of the service's own, which may still return leases. In VMDeath a collection would hang.
 void add_exit_hook(JNIEnv* jni) {
   constexpr jint kLastSlot = 9;
@@ -65,10 +60,11 @@ void add_exit_hook(JNIEnv* jni) {
 
 BridgeState start(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& recorder) {
   if (const BridgeState core = define_classes(jni, kCoreClasses); core != BridgeState::ready) return core;
-  if (!register_natives(jni, jvmti, recorder) ||
-      !find_for_good(jni, weave_method,
-                     {jni, "leasewatch/pool/Adapters", "weave", "(Lleasewatch/pool/Client;I[B)[B"}) ||
-      !find_for_good(jni, examine_method, {jni, "leasewatch/pool/Examiner", "examine", "(ZZ)V"})) {
+  if (!register_natives(jni, jvmti, recorder) || !register_request_natives(jni) ||
+      !add_method.keep(jni, {jni, OwnClass("pool$Adapters"), "add", "(Ljava/lang/leasewatch$weave$RecipeSource;)V"}) ||
+      !weave_method.keep(
+          jni, {jni, OwnClass("pool$Adapters"), "weave", "(Ljava/lang/leasewatch$weave$RecipeSource;I[B)[B"}) ||
+      !examine_method.keep(jni, {jni, OwnClass("pool$Examiner"), "examine", "(ZZ)V"})) {
     return BridgeState::broken;
   }
   if (shim::under_run()) add_exit_hook(jni);
@@ -90,7 +86,9 @@ BridgeState load_adapter(JNIEnv* jni, size_t adapter) {
   jclass type = jni->FindClass(kAdapters[adapter].class_name);
   jmethodID constructor = threw(jni) ? nullptr : jni->GetMethodID(type, "<init>", "()V");
   jobject made = threw(jni) || constructor == nullptr ? nullptr : jni->NewObject(type, constructor);
-  if (!threw(jni) && made != nullptr) adapters[adapter] = jni->NewGlobalRef(made);
+  if (threw(jni) || made == nullptr) return BridgeState::absent;
+  jni->CallStaticVoidMethod(add_method.type, add_method.id, made);
+  if (!threw(jni)) adapters[adapter] = jni->NewGlobalRef(made);
   return adapters[adapter] != nullptr ? BridgeState::ready : BridgeState::absent;
 }
 

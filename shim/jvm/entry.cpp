@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "shim/jvm/adoption.h"
 #include "shim/jvm/agent.h"
 #include "shim/jvm/jni_util.h"
+#include "shim/jvm/requests.h"
 #include "shim/recorder/process.h"
 
 namespace leasewatch::jvm {
@@ -39,11 +39,6 @@ bool writes_class_archive(JNIEnv* jni) {
   return false;
 }
 
-jvmtiEnv* tool_interface(JavaVM* vm) {
-  jvmtiEnv* jvmti = nullptr;
-  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
-}
-
 // False while the JVM is too young to take an agent.
 bool enter_running_jvm(JNIEnv* jni) {
   if (shim::disabled()) return true;
@@ -53,25 +48,28 @@ bool enter_running_jvm(JNIEnv* jni) {
     }
     return true;
   }
-  JavaVM* vm = nullptr;
-  jvmtiEnv* jvmti = jni->GetJavaVM(&vm) == JNI_OK ? tool_interface(vm) : nullptr;
-  if (jvmti != nullptr) start_agent(jni, jvmti);
-  return jvmti != nullptr;
+  return start_agent(jni);
 }
 
-using FindLoadedClass = jclass (*)(JNIEnv*, jobject, jstring);
-
 // Asking the JVM's own library works however it was loaded, and passes over any second copy of the shim.
-FindLoadedClass real_find_loaded_class(JNIEnv* jni) {
+template <class Function>
+Function real_function(JNIEnv* jni, table::Cell<Function>& known, const char* name) {
+  if (known.get() != nullptr) return known.get();
   Dl_info jvm{};
   dladdr(reinterpret_cast<void*>(jni->functions->GetVersion), &jvm);
   void* library = dlopen(jvm.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  void* real = library != nullptr ? dlsym(library, "JVM_FindLoadedClass") : nullptr;
-  return reinterpret_cast<FindLoadedClass>(real != nullptr ? real : dlsym(RTLD_NEXT, "JVM_FindLoadedClass"));
+  void* real = library != nullptr ? dlsym(library, name) : nullptr;
+  known.set(reinterpret_cast<Function>(real != nullptr ? real : dlsym(RTLD_NEXT, name)));
+  return known.get();
 }
 
-constinit table::Cell<FindLoadedClass> find_loaded_class;
+constinit table::Cell<jclass (*)(JNIEnv*, jobject, jstring)> find_loaded_class;
+constinit table::Cell<jclass (*)(JNIEnv*, const char*)> find_boot_class;
 constinit table::Cell<bool> entered;
+
+void enter_once(JNIEnv* jni) {
+  if (!entered.get() && !entered.exchange(true)) entered.set(enter_running_jvm(jni));
+}
 
 }  // namespace
 }  // namespace leasewatch::jvm
@@ -81,13 +79,18 @@ using namespace leasewatch::jvm;
 // libjava calls this before any class loader loads its first class, whatever started the JVM. Entering here, and not
 // by adding -agentpath, leaves the JVM's arguments and environment as they were.
 extern "C" JNIEXPORT jclass JVM_FindLoadedClass(JNIEnv* jni, jobject loader, jstring name) {
-  if (find_loaded_class.get() == nullptr) find_loaded_class.set(real_find_loaded_class(jni));
-  if (!entered.get() && !entered.exchange(true)) entered.set(enter_running_jvm(jni));
-  return find_loaded_class.get()(jni, loader, name);
+  enter_once(jni);
+  return real_function(jni, find_loaded_class, "JVM_FindLoadedClass")(jni, loader, name);
+}
+
+// With an AOT cache (JEP 483) no loader may ever be asked for a class. The launcher's first act is to ask for this one.
+extern "C" JNIEXPORT jclass JVM_FindClassFromBootLoader(JNIEnv* jni, const char* name) {
+  if (name != nullptr && std::string_view(name) == "sun/launcher/LauncherHelper") enter_once(jni);
+  return real_function(jni, find_boot_class, "JVM_FindClassFromBootLoader")(jni, name);
 }
 
 extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, void* /*reserved*/) {
-  jvmtiEnv* jvmti = leasewatch::shim::disabled() || entered.exchange(true) ? nullptr : tool_interface(vm);
+  jvmtiEnv* jvmti = leasewatch::shim::disabled() || entered.exchange(true) ? nullptr : new_tool_interface(vm);
   if (jvmti == nullptr) return JNI_OK;
   jvmtiEventCallbacks callbacks{};
   callbacks.VMInit = [](jvmtiEnv* started, JNIEnv* jni, jthread) { start_agent(jni, started); };
@@ -98,10 +101,8 @@ extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, vo
 
 extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
   if (leasewatch::shim::disabled()) return JNI_ERR;
+  entered.set(true);
   JNIEnv* jni = nullptr;
-  jvmtiEnv* jvmti = entered.exchange(true) ? nullptr : tool_interface(vm);
-  if (jvmti == nullptr || vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK) return JNI_OK;
-  start_agent(jni, jvmti);
-  if (options == nullptr || std::string_view(options) != "no-heap-scan") adopt_existing_pools(jni, tool_interface(vm));
+  if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK) answer_request(jni, options);
   return JNI_OK;
 }

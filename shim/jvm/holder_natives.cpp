@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "shim/jvm/jni_util.h"
+#include "shim/jvm/own_classes.h"
 #include "shim/native/socket_state.h"
 
 namespace leasewatch::jvm {
@@ -57,33 +57,28 @@ jlongArray reference_fields(JNIEnv* jni, jclass /*walk*/, jclass type) {
   return ids;
 }
 
-bool bind(JNIEnv* jni, const char* class_name, std::initializer_list<JNINativeMethod> methods) {
-  jclass type = jni->FindClass(class_name);
-  if (threw(jni)) return false;
-  const jint status = jni->RegisterNatives(type, methods.begin(), static_cast<jint>(methods.size()));
-  return !threw(jni) && status == JNI_OK;
-}
-
 }  // namespace
 
 bool register_holder_natives(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& process_recorder) {
   recorder = &process_recorder;
   tool = jvmti;
   using Env = JNIEnv*;
-  return bind(jni, "leasewatch/pool/HolderLooks",
-              {native("wantsLook", "(JZ)Z",
-                      [](Env, jclass, LeaseId id, bool last) { return recorder->holders.wants_look(id, last); }),
-               native("hasRoom", "()Z", [](Env, jclass) { return recorder->stacks.has_room_for_looks(); }),
-               native("record", "(JIIJIJJ)V", record),
-               native("bytesMoved", "(IJ)J",
-                      [](Env, jclass, jint fd, uint64_t cookie) {
-                        return native::socket_state(fd, cookie).bytes_moved;
-                      })}) &&
-         bind(jni, "leasewatch/pool/ObjectWalk",
-              {native("referenceFields", "(Ljava/lang/Class;)[J", reference_fields),
-               native(
-                   "valueOf", "(Ljava/lang/Object;J)Ljava/lang/Object;",
-                   [](Env env, jclass, jobject owner, jfieldID field) { return env->GetObjectField(owner, field); })});
+  return bind_natives(
+             jni, "pool$HolderLooks",
+             {native("wantsLook", "(JZ)Z",
+                     [](Env, jclass, LeaseId id, bool last) { return recorder->holders.wants_look(id, last); }),
+              native("hasRoom", "()Z", [](Env, jclass) { return recorder->stacks.has_room_for_looks(); }),
+              native("record", "(JIIJIJJ)V", record),
+              native("bytesMoved", "(IJ)J",
+                     [](Env, jclass, jint fd, uint64_t cookie) {
+                       return native::socket_state(fd, cookie).bytes_moved;
+                     })}) &&
+         bind_natives(jni, "pool$ObjectWalk",
+                      {native("referenceFields", "(Ljava/lang/Class;)[J", reference_fields),
+                       native("valueOf", "(Ljava/lang/Object;J)Ljava/lang/Object;",
+                              [](Env env, jclass, jobject owner, jfieldID field) {
+                                return env->GetObjectField(owner, field);
+                              })});
 }
 
 }  // namespace leasewatch::jvm

@@ -2,7 +2,12 @@
 
 #include <jvmti.h>
 
+#include <algorithm>
+#include <array>
+#include <span>
 #include <string_view>
+
+#include "shim/table/layout.h"
 
 namespace leasewatch::jvm {
 
@@ -49,6 +54,40 @@ class Allocated {
   T* data_ = nullptr;
 };
 
+// A byte[] of UTF-8.
+class Text {
+ public:
+  Text(JNIEnv* jni, jbyteArray bytes) : length_(std::min<jsize>(jni->GetArrayLength(bytes), table::kMaxTextLength)) {
+    jni->GetByteArrayRegion(bytes, 0, length_, reinterpret_cast<jbyte*>(buffer_.data()));
+    threw(jni);
+  }
+  operator std::string_view() const { return {buffer_.data(), static_cast<size_t>(length_)}; }
+
+ private:
+  std::array<char, table::kMaxTextLength> buffer_;
+  jsize length_;
+};
+
+// Null if there is no memory.
+inline jbyteArray to_bytes(JNIEnv* jni, std::span<const std::byte> bytes) {
+  const auto length = static_cast<jsize>(bytes.size());
+  jbyteArray array = jni->NewByteArray(length);
+  if (threw(jni)) return nullptr;
+  jni->SetByteArrayRegion(array, 0, length, reinterpret_cast<const jbyte*>(bytes.data()));
+  return threw(jni) ? nullptr : array;
+}
+
+inline jvmtiEnv* new_tool_interface(JavaVM* vm) {
+  jvmtiEnv* jvmti = nullptr;
+  return vm->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) == JNI_OK ? jvmti : nullptr;
+}
+
+// Null while the JVM is too young to take an agent.
+inline jvmtiEnv* new_tool_interface(JNIEnv* jni) {
+  JavaVM* vm = nullptr;
+  return jni->GetJavaVM(&vm) == JNI_OK ? new_tool_interface(vm) : nullptr;
+}
+
 // A class's name with slashes; empty for an array or a primitive.
 class ClassName {
  public:
@@ -81,6 +120,14 @@ struct StaticMethod {
     threw(jni);
   }
   explicit operator bool() const { return id != nullptr; }
+
+  // Becomes that method, for use on any thread from now on.
+  bool keep(JNIEnv* jni, StaticMethod found) {
+    if (!found) return false;
+    id = found.id;
+    type = static_cast<jclass>(jni->NewGlobalRef(found.type));
+    return type != nullptr;
+  }
 };
 
 }  // namespace leasewatch::jvm

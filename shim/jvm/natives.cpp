@@ -8,7 +8,7 @@
 #include "leasewatch_pool_Recorder.h"
 #include "shim/jvm/frameworks.h"
 #include "shim/jvm/holder_natives.h"
-#include "shim/jvm/jni_util.h"
+#include "shim/jvm/own_classes.h"
 #include "shim/jvm/test_runners.h"
 
 namespace leasewatch::jvm {
@@ -46,20 +46,6 @@ static_assert(same(leasewatch_pool_Recorder_IDLE, Activity::idle) &&
 
 shim::Recorder* recorder;
 jvmtiEnv* tool;
-
-// A byte[] of UTF-8.
-class Text {
- public:
-  Text(JNIEnv* jni, jbyteArray bytes) : length_(std::min<jsize>(jni->GetArrayLength(bytes), table::kMaxTextLength)) {
-    jni->GetByteArrayRegion(bytes, 0, length_, reinterpret_cast<jbyte*>(buffer_.data()));
-    threw(jni);
-  }
-  operator std::string_view() const { return {buffer_.data(), static_cast<size_t>(length_)}; }
-
- private:
-  std::array<char, table::kMaxTextLength> buffer_;
-  jsize length_;
-};
 
 jobject make_accessible(JNIEnv* jni, jobject field) {
   jclass accessible = jni->FindClass("java/lang/reflect/AccessibleObject");
@@ -180,6 +166,11 @@ auto lease_natives() {
              [](Env, jclass, LeaseId id, bool reusable, jint why) {
                return recorder->leases.release(id, reusable, static_cast<Outcome>(why));
              }),
+      native("allowsStack", "(I)Z",
+             [](Env, jclass, jint need) { return recorder->budget.allows(static_cast<shim::StackNeed>(need)); }),
+      native("chargeStack", "(IJ)V",
+             [](Env, jclass, jint need, jlong ns) { recorder->budget.charge(static_cast<shim::StackNeed>(need), ns); }),
+      native("handTo", "(JJ)V", [](Env, jclass, LeaseId id, uint64_t thread) { recorder->leases.hand_to(id, thread); }),
       native("stackCaptured", "(JJ)V",
              [](Env, jclass, LeaseId id, jlong ns) { recorder->leases.stack_captured(id, ns); }),
       native("countRetry", "(I)V", [](Env, jclass, Id route) { recorder->leases.count(route, Count::retries); }),
@@ -235,12 +226,10 @@ bool register_natives(JNIEnv* jni, jvmtiEnv* jvmti, shim::Recorder& process_reco
   recorder = &process_recorder;
   tool = jvmti;
   for (const std::string_view text : {kFrames, kTestRunners, kAdvice}) recorder->descriptions.add_to_process(text);
-  jclass type = jni->FindClass("leasewatch/pool/Recorder");
-  const auto bind = [&](const auto& methods) {
-    const jint status = jni->RegisterNatives(type, methods.data(), static_cast<jint>(methods.size()));
-    return !threw(jni) && status == JNI_OK;
+  const auto bind = [&](std::span<const JNINativeMethod> methods) {
+    return bind_natives(jni, "pool$Recorder", methods);
   };
-  return !threw(jni) && bind(catalog_natives()) && bind(lease_natives()) && bind(ticker_natives()) &&
+  return bind(catalog_natives()) && bind(lease_natives()) && bind(ticker_natives()) &&
          register_holder_natives(jni, jvmti, process_recorder);
 }
 

@@ -12,6 +12,7 @@ from harness.packaging import agent_jar, shaded
 from harness.product import Run
 from harness.stage import SKIP_DRIVER
 from harness.tools import eventually
+from harness.upstream import Upstream
 
 WEBAPP = Programs(("webapp",), (java.HTTPCLIENT4_JAR,))
 # Neither "apache" nor "http" is left in the names.
@@ -76,6 +77,16 @@ def test_beside_the_opentelemetry_agent(stage, programs, case):
     stage.programs = programs
     stage.jvm_flags += (f"-javaagent:{agent}",)
     assert "opentelemetry-javaagent - version" in case(stage, env=NO_EXPORT).log()
+
+
+def test_exporter_inside_the_opentelemetry_agent_is_not_the_services_pool(stage):
+    (agent,) = jars("io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0")
+    stage.jvm_flags += (f"-javaagent:{agent}",)
+    collector = stage.stack.enter_context(Upstream())
+    export = {"OTEL_TRACES_EXPORTER": "otlp", "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
+    report = incidents.leak(stage, env=NO_EXPORT | export).last
+    assert collector.requests > 0
+    assert (report["unseen"], [route["route"] for route in report["routes"]]) == ([], [stage.upstream.url])
 
 
 @pytest.mark.parametrize(

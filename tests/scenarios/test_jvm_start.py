@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from harness.java import jars, jdk
+from harness.java import HTTPCLIENT4_JAR, Programs, jars, jdk
 from harness.paths import SHIM
 from harness.product import causes, leasewatch
 from harness.tools import check_call
@@ -41,13 +41,18 @@ def assert_leak_is_named(command, **variables):
     assert (finding["kind"], finding["count"], finding["site"]["function"]) == ("leaked", 3, "com.shop.ErrorBody.fetch")
 
 
+def class_path_of_jars(programs, tmp_path):
+    """A class archive takes no directory."""
+    with zipfile.ZipFile(tmp_path / "shop.jar", "w") as jar:
+        for path in programs.classes().rglob("*.class"):
+            jar.write(path, path.relative_to(programs.classes()))
+    return ":".join(map(str, [tmp_path / "shop.jar", *jars(*programs.coordinates)]))
+
+
 @pytest.fixture
 def java(stage, tmp_path):
-    """Makes the command for a leaking program. It is in a jar, because a class archive takes no directory."""
-    with zipfile.ZipFile(tmp_path / "shop.jar", "w") as jar:
-        for path in stage.programs.classes().rglob("*.class"):
-            jar.write(path, path.relative_to(stage.programs.classes()))
-    class_path = ":".join(map(str, [tmp_path / "shop.jar", *jars(*stage.programs.coordinates)]))
+    """Makes the command for a leaking program."""
+    class_path = class_path_of_jars(stage.programs, tmp_path)
     return lambda version, *flags: [
         jdk(version) / "bin" / "java",
         *flags,
@@ -116,6 +121,38 @@ def test_aot_cache_is_written_and_used(java, tmp_path):
     using = java(25, "-XX:AOTMode=on", cache)
     assert_same(using)
     assert_leak_is_named(using)
+
+
+def test_aot_cache_that_holds_every_class_hides_no_pool(tmp_path):
+    libraries = ("com.zaxxer:HikariCP:7.1.0", "org.slf4j:slf4j-api:2.0.17", "com.h2database:h2:2.2.224")
+    class_path = class_path_of_jars(Programs(("aot_hikaricp",), libraries), tmp_path)
+    launcher, program = jdk(25) / "bin" / "java", ["-cp", class_path, "com.shop.Quick"]
+    check_call([launcher, f"-XX:AOTCacheOutput={tmp_path}/shop.aot", *program])
+    flags = ["--no-kernel", "--report", tmp_path / "report.json"]
+    leasewatch("run", *flags, "--", launcher, "-XX:AOTMode=on", f"-XX:AOTCache={tmp_path}/shop.aot", *program)
+    (finding,) = causes(json.loads((tmp_path / "report.json").read_text()))
+    assert (finding["kind"], finding["count"], finding["pool"]) == ("leaked", 3, "Quick.main")
+
+
+@pytest.mark.parametrize(
+    "collector", [["-XX:+UseShenandoahGC", "-XX:+DisableExplicitGC"], ["-XX:+UseEpsilonGC", "-Xlog:disable"]]
+)
+def test_collection_that_is_ignored_at_exit_is_on_record(java, tmp_path, collector):
+    command = java(25, "-XX:+UnlockExperimentalVMOptions", "-Xms512m", "-Xmx512m", *collector)
+    done = leasewatch("run", "--no-kernel", "--fail-on", "leaked", "--report", tmp_path / "report.json", "--", *command)
+    assert json.loads((tmp_path / "report.json").read_text())["dropped"]["collections"] == 1
+    assert "ignored a request to collect" in done.stderr
+
+
+def test_service_can_call_nothing_of_the_shim_but_what_woven_code_does(stage):
+    stage.programs = Programs(("intruder",), (HTTPCLIENT4_JAR,), 17)
+    classes = ["LeasewatchHook", "LeasewatchFields"]
+    classes += [f"leasewatch$pool${name}" for name in ("FieldPath", "Recorder", "ObjectWalk", "Methods")]
+    command = stage.command("Intruder", classes=",".join(f"java.lang.{name}" for name in classes))
+    status, reachable, errors = outcome(command, LD_PRELOAD=SHIM)
+    assert (status, sorted(reachable.split())) == (0, ["enter", "java.lang.LeasewatchHook", "returned", "threw"]), (
+        errors
+    )
 
 
 def test_jvm_that_writes_an_archive_is_listed_as_unseen(java, tmp_path):

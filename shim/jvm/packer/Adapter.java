@@ -5,19 +5,21 @@ import java.util.Collection;
 import java.util.List;
 import leasewatch.pool.Client;
 import leasewatch.weave.Recipe;
+import leasewatch.weave.RecipeSource;
 
 /** An adapter that the build has found. */
 final class Adapter {
   static final String PACKAGE = "leasewatch/clients/";
 
   final String className;
+  /** Null for one that hooks no pool. */
   final Client client;
   final List<Recipe> recipes;
 
-  private Adapter(String className, Client client) {
+  private Adapter(String className, RecipeSource source) {
     this.className = className;
-    this.client = client;
-    this.recipes = client.recipes();
+    this.client = source instanceof Client ? (Client) source : null;
+    this.recipes = source.recipes();
   }
 
   static List<Adapter> among(Collection<String> classNames) throws ReflectiveOperationException {
@@ -25,10 +27,10 @@ final class Adapter {
     for (String name : classNames) {
       if (!name.startsWith(PACKAGE)) continue;
       Class<?> type = Class.forName(name.replace('/', '.'));
-      if (!Client.class.isAssignableFrom(type) || Modifier.isAbstract(type.getModifiers())) continue;
+      if (!RecipeSource.class.isAssignableFrom(type) || Modifier.isAbstract(type.getModifiers())) continue;
       Constructor<?> constructor = type.getDeclaredConstructor();
       constructor.setAccessible(true);
-      adapters.add(new Adapter(name, (Client) constructor.newInstance()));
+      adapters.add(new Adapter(name, (RecipeSource) constructor.newInstance()));
     }
     return adapters;
   }

@@ -14,6 +14,7 @@ final class Matrix {
   static String of(List<Adapter> adapters) {
     TreeSet<String> rows = new TreeSet<>();
     for (Adapter adapter : adapters) {
+      if (adapter.client == null) continue;
       Description description = adapter.client.describe(Release.UNKNOWN);
       List<String> known = Arrays.asList(description.get("knows").split(" "));
       StringBuilder row = new StringBuilder("| `" + adapter.client.name + "` | " + description.get("held") + " |");

@@ -55,7 +55,7 @@ public final class Packer {
     for (Adapter adapter : adapters) {
       Set<String> own = pack.neededBy(Collections.singleton(adapter.className));
       own.removeAll(core);
-      out.println("{\"" + adapter.className + "\", {" + needed.size() + ", " + own.size() + "}},");
+      out.println("{\"" + ClassPack.nameInJvm(adapter.className) + "\", {" + needed.size() + ", " + own.size() + "}},");
       needed.addAll(own);
     }
     out.println("});\ninline constexpr auto kNeededClasses = std::to_array<uint16_t>({");

@@ -58,6 +58,6 @@ final class Uncovered {
     for (Recipe recipe : adapter.recipes) {
       if (recipe.client != null && (recipe.suffix.endsWith(suffix) || suffix.endsWith(recipe.suffix))) return true;
     }
-    return adapter.client.name.equals(name);
+    return adapter.client != null && adapter.client.name.equals(name);
   }
 }

@@ -64,14 +64,15 @@ abstract class ApacheAsyncClient extends ApacheClient {
     return LAST_READ.getLong(session, 0) + LAST_WRITE.getLong(session, 0);
   }
 
-  /** A consumer that has suspended input may be working through a buffer of its own, which cannot be seen. */
+  /** The reactor stops reading when the consumer asks for no more. */
   @Override
   protected int activity(Object entry, int ofSocket) throws Exception {
     Object connection = connectionOf(entry);
-    int interest = INTEREST.getInt(sessionOf(connection), 0);
+    int interest = INTEREST.getInt(sessionOf(connection), -1);
+    if (interest < 0) return Recorder.UNKNOWN;
     if ((interest & SelectionKey.OP_WRITE) != 0) return Recorder.WRITING;
     int wanted = TLS_INTEREST.getInt(tlsSessionOf(connection), interest);
-    return (wanted & SelectionKey.OP_READ) != 0 ? Recorder.READING : Recorder.UNKNOWN;
+    return (wanted & SelectionKey.OP_READ) != 0 ? Recorder.READING : Recorder.IDLE;
   }
 
   static void notGranted(Object callback, Object thrown) {

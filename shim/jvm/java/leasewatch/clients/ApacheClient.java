@@ -3,6 +3,7 @@ package leasewatch.clients;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentMap;
@@ -10,6 +11,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import leasewatch.pool.Client;
 import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
+import leasewatch.pool.Methods;
 
 /** What Apache's clients share: HttpCore's pool, routes and buffers. */
 abstract class ApacheClient extends Client {
@@ -22,6 +24,12 @@ abstract class ApacheClient extends Client {
   /** The lax pool of HttpCore 5 keeps limits and leases in a pool per route. */
   private static final FieldPath ROUTE_POOLS = new FieldPath("routeToPool");
   private static final FieldPath ROUTE_POOL_LIMIT = new FieldPath("max");
+  /** Its off-lock pool has segments, and only counts what they have allocated. */
+  private static final FieldPath SEGMENTS = new FieldPath("segments");
+  private static final FieldPath ALLOCATED = new FieldPath("totalAllocated");
+  private static final FieldPath IDLE = new FieldPath("available");
+  private static final FieldPath MARKED_ENTRY = new FieldPath("pair.reference");
+  private static final FieldPath USER_TOKEN = new FieldPath("state");
   private static final FieldPath PENDING = new FieldPath("leasingRequests|pendingRequests|pending");
   private static final FieldPath PENDING_ROUTE = new FieldPath("val$route|route");
   private static final FieldPath PENDING_ENDED = new FieldPath("future.completed");
@@ -104,6 +112,30 @@ abstract class ApacheClient extends Client {
     Collection<Object> leased = new ArrayList<>();
     for (Object routePool : routePools(pool).values()) leased.addAll(((Map<?, ?>) LEASED.get(routePool)).keySet());
     return leased;
+  }
+
+  @Override
+  protected int leasedCount(Object manager) throws Exception {
+    Object pool = poolOf(manager);
+    Map<?, ?> segments = (Map<?, ?>) SEGMENTS.get(pool);
+    if (segments == null) return -1;
+    int leased = ALLOCATED.getInt(pool, -1);
+    for (Object segment : segments.values()) leased -= ((Collection<?>) IDLE.get(segment)).size();
+    return leased;
+  }
+
+  /** A connection that has shown an identity, such as a client certificate, serves only requests with its token. */
+  static boolean hasIdleForOneUser(Object manager, Object route) throws Exception {
+    Object pool = poolOf(manager);
+    Map<?, ?> byRoute = (Map<?, ?>) (SEGMENTS.get(pool) != null ? SEGMENTS : ROUTE_POOLS).get(pool);
+    Object idle = byRoute == null || route == null ? null : IDLE.get(byRoute.get(route));
+    return idle instanceof Deque && USER_TOKEN.get(MARKED_ENTRY.getOrSelf(((Deque<?>) idle).peekFirst())) != null;
+  }
+
+  /** Close its socket first: the pool would say goodbye to the peer, under its lock. */
+  static boolean giveBackClosed(Object manager, Object entry) throws Exception {
+    Methods.call(POOL.get(manager), "release", entry, false);
+    return true;
   }
 
   @Override

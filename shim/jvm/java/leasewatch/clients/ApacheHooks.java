@@ -15,6 +15,9 @@ final class ApacheHooks {
   private static final ThreadLocal<Lease> CONNECTING = new ThreadLocal<>();
 
   private static final FieldPath METHOD = new FieldPath("method");
+  private static final FieldPath ENTITY = new FieldPath("entity");
+  private static final FieldPath ENCODING = new FieldPath("contentEncoding");
+  private static final FieldPath CHUNKED = new FieldPath("chunked");
   static final FieldPath STATUS = new FieldPath("code");
 
   private ApacheHooks() {}
@@ -118,15 +121,24 @@ final class ApacheHooks {
 
     @Override
     protected void onReturn(Object lease, Object self, Object response) throws Exception {
-      if (lease != null) ((Lease) lease).responded(STATUS.getInt(response, 0));
+      if (lease == null) return;
+      ((Lease) lease).responded(STATUS.getInt(response, 0));
+      if (((Lease) lease).wantsMarks()) ((Lease) lease).mark(marksOf(ENTITY.get(response)));
+    }
+
+    private static int marksOf(Object entity) throws IllegalAccessException {
+      return Recorder.EXAMINED | (ENCODING.get(entity) != null ? Recorder.COMPRESSED : 0)
+          | (Boolean.TRUE.equals(CHUNKED.get(entity)) ? Recorder.CHUNKED : 0)
+          | (Thread.currentThread().isInterrupted() ? Recorder.INTERRUPTED : 0);
     }
   }
 
   /** Around the method that opens a connection. */
   abstract static class Connect extends Step {
-    static Lease begin(Lease lease, int timeoutMs) {
+    static Lease begin(Lease lease, int timeoutMs) throws Exception {
       if (lease == null) return null;
       lease.connecting(timeoutMs);
+      if (ApacheClient.hasIdleForOneUser(lease.manager(), lease.routeKey())) lease.passedOverIdle();
       CONNECTING.set(lease);
       return lease;
     }

@@ -3,10 +3,12 @@ package leasewatch.clients;
 import java.util.Collections;
 import java.util.List;
 import leasewatch.pool.Client;
+import leasewatch.pool.Connects;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
+import leasewatch.pool.Route;
 
 /** A pool with one route, whose callers block in one method until it returns what they borrow. */
 abstract class BlockingPool extends Client {
@@ -96,6 +98,34 @@ abstract class BlockingPool extends Client {
     @Override
     protected void onThrow(Object lease, Object manager, Throwable thrown) throws Exception {
       if (lease != null) ((Lease) lease).gaveUp(isWaitTimeout(thrown));
+    }
+  }
+
+  /** Around the method that opens a connection. */
+  class Connect extends LeasewatchHook {
+    /** Override it if that method is not the manager's. */
+    Object managerOf(Object self) throws Exception {
+      return self;
+    }
+
+    @Override
+    protected Object onEnter(Object self) throws Exception {
+      Object manager = managerOf(self);
+      Pool pool = Pool.known(BlockingPool.this, manager);
+      if (pool == null) return null;
+      Route route = pool.route(manager, ROUTE);
+      Connects.began(route);
+      return route;
+    }
+
+    @Override
+    protected void onReturn(Object route, Object self, Object connection) {
+      if (route != null) Connects.succeeded((Route) route);
+    }
+
+    @Override
+    protected void onThrow(Object route, Object self, Throwable thrown) throws Exception {
+      if (route != null) Connects.failed((Route) route, thrown);
     }
   }
 

@@ -23,7 +23,7 @@ final class HikariCp extends JdbcPool {
   private static final FieldPath LIMIT = new FieldPath("config.maxPoolSize");
   private static final FieldPath URL = new FieldPath("dataSource.jdbcUrl|url");
   private static final FieldPath NAME = new FieldPath("poolName");
-  private static final FieldPath POSTGRESQL_SOCKET = new FieldPath("queryExecutor.pgStream.connection");
+  private static final FieldPath LAST_RETURNED = new FieldPath("lastAccessed");
   private static final int NOT_IN_USE = 0;
   private static final int IN_USE = 1;
 
@@ -39,6 +39,7 @@ final class HikariCp extends JdbcPool {
                              .around("recycle(PoolEntry)|releaseConnection(PoolEntry)", RETURNED)
                              .around("closeConnection(PoolEntry,String)", DISCARDED)
                              .around("shutdown()", CommonHooks.POOL_CLOSING),
+        Recipe.helper("hikari/pool/PoolBase").around("newConnection(*)", new Connect()),
         Recipe.helper("hikari/pool/PoolEntry").around("recycle(*)", new LateRecycle()),
         Recipe.helper("/HikariDataSource").around("getConnection()", refused(new FieldPath("pool"))));
   }
@@ -57,9 +58,9 @@ final class HikariCp extends JdbcPool {
         .outlivePeer(release.isBefore(4) ? "maxLifetime" : "maxLifetime or keepaliveTime")
         .libraryFix("upgrade HikariCP")
         .under(SPRING_BOOT)
-        .limit("spring.datasource.hikari.maximum-pool-size")
-        .leaseTimeout("spring.datasource.hikari.connection-timeout")
-        .outlivePeer("spring.datasource.hikari.max-lifetime");
+        .limit("spring.datasource.hikari.maximum-pool-size (maximumPoolSize)")
+        .leaseTimeout("spring.datasource.hikari.connection-timeout (connectionTimeout)")
+        .outlivePeer("spring.datasource.hikari.max-lifetime (maxLifetime)");
   }
 
   @Override
@@ -119,10 +120,9 @@ final class HikariCp extends JdbcPool {
     return entries;
   }
 
-  /** Any other driver's connection stands for a socket that cannot be looked into. */
   @Override
   protected Object socketOf(Object entry) throws Exception {
-    return POSTGRESQL_SOCKET.getOrSelf(CONNECTION.get(entry));
+    return CONNECTION.get(entry);
   }
 
   @Override
@@ -140,6 +140,13 @@ final class HikariCp extends JdbcPool {
   protected Object entryOfHandle(Object handle) throws Exception {
     Object entry = ENTRY.get(handle);
     return DELEGATE.get(handle) == CONNECTION.get(entry) ? entry : null;
+  }
+
+  @Override
+  protected boolean mayHaveMovedSince(Object entry, long wallMillis) throws Exception {
+    long now = System.nanoTime();
+    long agoMs = (now - LAST_RETURNED.getLong(entry, now)) / 1_000_000;
+    return System.currentTimeMillis() - agoMs >= wallMillis - 1;
   }
 
   @Override

@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
+import leasewatch.pool.Methods;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
 import leasewatch.pool.Release;
@@ -62,6 +63,7 @@ class HttpClient4 extends ApacheClient {
   public Description describe(Release release) {
     return apache()
         .provesLeak()
+        .reclaimable()
         .blocksThread()
         .closing("*.impl.io.ChunkedInputStream.close", "*.impl.io.ContentLengthInputStream.close")
         .closesOnError("*ClientExec.execute")
@@ -95,6 +97,12 @@ class HttpClient4 extends ApacheClient {
   @Override
   protected Object entryOfHandle(Object handle) throws Exception {
     return entryOf(handle);
+  }
+
+  @Override
+  protected boolean discard(Object manager, Object entry) throws Exception {
+    Methods.call(connectionOf(entry), "shutdown");
+    return giveBackClosed(manager, entry);
   }
 
   /** Up to 4.3.3 the handle is a dynamic proxy. */

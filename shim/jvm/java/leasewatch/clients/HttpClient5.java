@@ -1,5 +1,6 @@
 package leasewatch.clients;
 
+import java.net.Socket;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -50,6 +51,7 @@ final class HttpClient5 extends ApacheClient {
   public Description describe(Release release) {
     return Version5.describe(release)
         .provesLeak()
+        .reclaimable()
         .blocksThread()
         .closing("*.impl.io.ChunkedInputStream.close", "*.impl.io.ContentLengthInputStream.close")
         .closesOnError("*ClientExec.execute")
@@ -86,6 +88,13 @@ final class HttpClient5 extends ApacheClient {
   @Override
   protected Object entryOfHandle(Object endpoint) throws Exception {
     return Version5.ENTRY.get(endpoint);
+  }
+
+  @Override
+  protected boolean discard(Object manager, Object entry) throws Exception {
+    Socket socket = (Socket) socketOf(entry);
+    if (socket != null) socket.close();
+    return giveBackClosed(manager, entry);
   }
 
   private final class Wait extends LeasewatchHook {

@@ -29,6 +29,13 @@ final class Version5 {
     protected void onReturn(Object entry, Object manager, Object result) throws Exception {
       if (CLOSED.getInt(manager, 0) != 0) Lease.entryClosed(entry);
     }
+
+    /** It has detached the entry, and failed before it told the pool. */
+    @Override
+    protected void onThrow(Object entry, Object manager, Throwable thrown) {
+      Lease lease = Lease.on(entry);
+      if (lease != null) lease.mark(Recorder.CLOSE_FAILED);
+    }
   };
 
   /** Only the manager's own call has the timeout that is in effect. */

@@ -1,27 +1,36 @@
 package leasewatch.pool;
 
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import leasewatch.weave.Recipe;
+import leasewatch.weave.RecipeSource;
 import leasewatch.weave.Weaver;
 
 /** The adapters in use. The native side makes each when the first class that it hooks loads. */
 final class Adapters {
-  private static final Map<Client, List<Recipe>> RECIPES = new IdentityHashMap<>();
+  private static final Map<RecipeSource, List<Recipe>> RECIPES = new IdentityHashMap<>();
 
   private Adapters() {}
 
-  private static synchronized List<Recipe> recipesOf(Client client) {
-    if (!RECIPES.containsKey(client)) RECIPES.put(client, client.recipes());
-    return RECIPES.get(client);
+  static synchronized void add(RecipeSource adapter) {
+    RECIPES.put(adapter, adapter.recipes());
   }
 
-  static synchronized Map<Client, List<Recipe>> inUse() {
-    return new IdentityHashMap<>(RECIPES);
+  static synchronized List<Recipe> recipesOf(RecipeSource adapter) {
+    return RECIPES.get(adapter);
   }
 
-  static byte[] weave(Client client, int recipe, byte[] original) {
-    return Weaver.weave(original, recipesOf(client).get(recipe));
+  static synchronized List<Client> clients() {
+    List<Client> clients = new ArrayList<>();
+    for (RecipeSource adapter : RECIPES.keySet()) {
+      if (adapter instanceof Client) clients.add((Client) adapter);
+    }
+    return clients;
+  }
+
+  static byte[] weave(RecipeSource adapter, int recipe, byte[] original) {
+    return Weaver.weave(original, recipesOf(adapter).get(recipe));
   }
 }

@@ -2,7 +2,6 @@ package leasewatch.pool;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.ConcurrentModificationException;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -11,7 +10,6 @@ import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import leasewatch.weave.Recipe;
 
 /**
  * Takes over a pool that was in use before an attach. Calls that were already under way run their old code, and report
@@ -21,6 +19,8 @@ public final class Adoption {
   /** Long enough for a thread that is not blocked to leave the old code. */
   private static final long SETTLE_MS = 200;
   private static final int QUIET_TICKS_BEFORE_DONE = 8;
+  /** Time for the command to read the table, on a machine in trouble. */
+  private static final int TICKS_OF_A_LOOK = 120;
   private static final int TRIES = 1000;
   private static final List<Adoption> UNDER_WAY = new CopyOnWriteArrayList<>();
 
@@ -29,74 +29,76 @@ public final class Adoption {
   private final List<Lease> waiters = new ArrayList<>();
   private final List<Lease> inExchange = new LinkedList<>();
   private int quietTicks;
+  private int ticks;
 
   private Adoption(Pool pool) {
     this.pool = pool;
   }
 
-  /** The one heap walk. */
-  private static native Object[] instancesOf(Class<?>[] types);
-
   static native long startWait(int route);
 
-  static void adopt(Class<?>[] loaded) throws Exception {
-    Map<Class<?>, List<Client>> managerTypes = new HashMap<>();
-    Map<Class<?>, List<Client>> handleTypes = new HashMap<>();
-    for (Map.Entry<Client, List<Recipe>> adapter : Adapters.inUse().entrySet()) {
-      Client client = adapter.getKey();
-      findTypes(loaded, client.handleClass(), client, handleTypes);
-      for (Recipe recipe : adapter.getValue()) {
-        if (recipe.client != null) findTypes(loaded, recipe.suffix.replace('/', '.'), client, managerTypes);
-      }
-    }
-    if (managerTypes.isEmpty()) return;
-    List<Class<?>> types = new ArrayList<>(managerTypes.keySet());
-    types.addAll(handleTypes.keySet());
-
+  /** Without hooks it is one look, which ends by itself. */
+  static void adopt(Class<?>[] loaded, boolean hooked) throws Exception {
+    HeapSearch heap = new HeapSearch(loaded);
+    if (!heap.mayFindPools()) return;
     Thread.sleep(SETTLE_MS);
     long walkedAt = System.currentTimeMillis();
-    Object[] found = instancesOf(types.toArray(new Class<?>[0]));
-    Map<Object, Object> handles = new IdentityHashMap<>();
-    for (Object handle : found) {
-      for (Client client : handleTypes.getOrDefault(handle.getClass(), Collections.emptyList())) {
-        handles.put(client.entryOfHandle(handle), handle);
-      }
-    }
+    heap.walk();
     List<Adoption> adoptions = new ArrayList<>();
-    for (Object manager : found) {
-      for (Client client : managerTypes.getOrDefault(manager.getClass(), Collections.emptyList())) {
-        Pool pool = Pool.of(client, manager);
-        if (pool == null) continue;
-        Adoption adoption = new Adoption(pool);
-        for (int i = 0; i < TRIES && !adoption.adoptHolders(manager, handles); i++) Thread.yield();
-        adoptions.add(adoption);
-        break;
+    for (Map.Entry<Object, Pool> found : heap.pools.entrySet()) {
+      Adoption adoption = new Adoption(found.getValue());
+      adoption.pool.unhooked = !hooked;
+      Object manager = found.getKey();
+      for (int i = 0; i < TRIES; i++, Thread.yield()) {
+        if (adoption.adoptHolders(manager, heap.leasedEntries(adoption.pool.client, manager), heap.handles)) break;
       }
+      adoptions.add(adoption);
     }
+    nameHolders(adoptions, heap);
 
     Thread.sleep(SETTLE_MS);
-    for (Adoption adoption : adoptions) adoption.proveLosses(walkedAt);
+    // With no hooks, a slot may have been taken just after the walk. Its handle would be there now.
+    if (!hooked && !seeminglyLost(adoptions, heap, walkedAt).isEmpty()) heap.walk();
+    for (Lease lost : seeminglyLost(adoptions, heap, walkedAt)) lost.handleCollected = true;
     UNDER_WAY.addAll(adoptions);
   }
 
-  private static void findTypes(Class<?>[] loaded, String suffix, Client client, Map<Class<?>, List<Client>> found) {
-    for (Class<?> type : loaded) {
-      if (!descendsFrom(type, suffix)) continue;
-      if (!found.containsKey(type)) found.put(type, new ArrayList<>());
-      found.get(type).add(client);
+  private static void nameHolders(List<Adoption> adoptions, HeapSearch heap) throws IllegalAccessException {
+    Map<Object, Lease> byHandle = new IdentityHashMap<>();
+    for (Adoption adoption : adoptions) {
+      for (Lease lease : adoption.holders) {
+        Object held = adoption.pool.client.handleClass() == null ? lease.connection.get()
+                                                                 : heap.handles.get(lease.connection.get());
+        if (held != null) byHandle.put(held, lease);
+      }
     }
+    HolderSearch.nameHolders(byHandle, heap.threads);
   }
 
-  private static boolean descendsFrom(Class<?> type, String suffix) {
-    for (Class<?> parent = type; parent != null && suffix != null; parent = parent.getSuperclass()) {
-      if (parent.getName().endsWith(suffix)) return true;
+  /** Slots that were out during the walk, and whose handles were nowhere on the heap. */
+  private static List<Lease> seeminglyLost(List<Adoption> adoptions, HeapSearch heap, long walkedAt) throws Exception {
+    List<Lease> lost = new ArrayList<>();
+    for (Adoption adoption : adoptions) {
+      Client client = adoption.pool.client;
+      if (client.handleClass() == null) continue;
+      for (Lease lease : adoption.holders) {
+        Object entry = lease.connection.get();
+        if (entry == null || lease.watch != null || heap.handles.containsKey(entry)) continue;
+        if (!client.mayHaveMovedSince(entry, walkedAt) && !lease.connection.isInUse()) lost.add(lease);
+      }
     }
-    return false;
+    return lost;
+  }
+
+  /** Ends the look that was taken without hooks, if there is one. */
+  static synchronized void endLook() {
+    for (Adoption adoption : UNDER_WAY) {
+      if (adoption.pool.unhooked) adoption.end();
+    }
   }
 
   /** False if the pool's books could not be read just now. */
-  private boolean adoptHolders(Object manager, Map<Object, Object> handles) throws Exception {
-    Collection<?> leased = pool.client.leasedEntries(manager);
+  private boolean adoptHolders(Object manager, Collection<?> leased, Map<Object, Object> handles) throws Exception {
     if (leased == null) return false;
     Object[] entries;
     try {
@@ -108,7 +110,8 @@ public final class Adoption {
       if (entry == null || Lease.on(entry) != null) continue;
       Lease lease = Lease.adopted(pool.route(manager, pool.client.routeOf(entry)));
       if (lease == null) break;
-      lease.granted(entry, handles.get(entry));
+      // With no hooks, a handle that was closed and then collected would pass for a leak.
+      lease.granted(entry, pool.unhooked ? null : handles.get(entry));
       lease.sending();
       holders.add(lease);
       inExchange.add(lease);
@@ -127,27 +130,23 @@ public final class Adoption {
     }
   }
 
-  /** A slot that was out during the walk, and whose handle was nowhere on the heap, has been lost. */
-  private void proveLosses(long walkedAt) throws Exception {
-    if (pool.client.handleClass() == null) return;
-    for (Lease lease : holders) {
-      Object entry = lease.connection.get();
-      if (lease.watch == null && entry != null && !pool.client.mayHaveMovedSince(entry, walkedAt)
-          && lease.connection.activity() == Recorder.IDLE) {
-        lease.handleCollected = true;
-      }
+  /** On each tick. */
+  static synchronized void reconcile() throws Exception {
+    for (Adoption adoption : UNDER_WAY) {
+      Object manager = adoption.pool.get();
+      boolean goesOn = manager != null && adoption.keepUp(manager);
+      if (adoption.pool.unhooked ? ++adoption.ticks == TICKS_OF_A_LOOK : !goesOn) adoption.end();
     }
   }
 
-  /** On each tick. */
-  static void reconcile() throws Exception {
-    for (Adoption adoption : UNDER_WAY) {
-      Object manager = adoption.pool.get();
-      if (manager == null || !adoption.keepUp(manager)) {
-        for (Lease waiter : adoption.waiters) waiter.gaveUp(false);
-        UNDER_WAY.remove(adoption);
-      }
+  private void end() {
+    UNDER_WAY.remove(this);
+    for (Lease waiter : waiters) waiter.gaveUp(false);
+    if (!pool.unhooked) return;
+    for (Lease lease : holders) {
+      if (lease.connection.lease() == lease) lease.release(true, 0);
     }
+    pool.forget();
   }
 
   /** False once nothing from before the attach is left waiting, for a slot or a response. */
@@ -156,11 +155,13 @@ public final class Adoption {
     handOverAnswered();
     if (!matchWaiters(manager)) return ++quietTicks < TRIES || !inExchange.isEmpty();
     // A caller that has left the queue unseen may hold a slot now.
-    if (waiters.size() < waitersBefore) adoptHolders(manager, new HashMap<Object, Object>());
+    if (waiters.size() < waitersBefore) {
+      adoptHolders(manager, pool.client.leasedEntries(manager), new HashMap<Object, Object>());
+    }
     // A release that came just before its lease was adopted went unseen.
     for (Lease lease : holders) {
-      boolean open = lease.connection.lease() == lease;
-      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) lease.writeOff();
+      boolean open = lease.connection.lease() == lease && !lease.reclaiming;
+      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) lease.release(true, 0);
     }
     quietTicks = waiters.isEmpty() && inExchange.isEmpty() ? quietTicks + 1 : 0;
     return quietTicks < QUIET_TICKS_BEFORE_DONE;
@@ -183,9 +184,8 @@ public final class Adoption {
       routes.put(route.id, route);
       add(missing, route, 1);
     }
-    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
-      Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.route.pool == pool && lease.connection == null) add(missing, lease.route, -1);
+    for (Lease lease : Lease.all()) {
+      if (lease.route.pool == pool && lease.connection == null) add(missing, lease.route, -1);
     }
 
     for (int i = waiters.size() - 1; i >= 0; i--) {

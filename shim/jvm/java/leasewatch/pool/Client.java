@@ -5,15 +5,14 @@ import java.io.InputStream;
 import java.util.Collection;
 import java.util.List;
 import java.util.Properties;
-import leasewatch.weave.Recipe;
+import leasewatch.weave.RecipeSource;
 
 /**
  * An adapter: where one client library's events are, and how to read its objects. A manager is the object that stands
  * for a pool, an entry stands for one of its slots, and a handle for one lease. No method may take a lock of the
- * library's, and all may be called while other threads change what they read. The build finds every concrete
- * subclass, which needs a constructor without arguments.
+ * library's, and all may be called while other threads change what they read.
  */
-public abstract class Client {
+public abstract class Client implements RecipeSource {
   /** The name in reports, without a version. */
   public final String name;
   private final ClassValue<Edition> editions = new ClassValue<Edition>() {
@@ -39,8 +38,6 @@ public abstract class Client {
   protected Client(String name) {
     this.name = name;
   }
-
-  public abstract List<Recipe> recipes();
 
   public abstract Description describe(Release release);
 
@@ -69,9 +66,14 @@ public abstract class Client {
   /** The entries that the pool itself counts as leased; null if that cannot be read, or not just now. */
   protected abstract Collection<?> leasedEntries(Object manager) throws Exception;
 
+  /** For a pool that keeps no list: how many entries it counts as leased. With neither, no leak is proven. */
+  protected int leasedCount(Object manager) throws Exception {
+    return -1;
+  }
+
   protected abstract Object routeOf(Object entry) throws Exception;
 
-  /** The java.net.Socket or SocketChannel of an entry, or null. */
+  /** The Socket or SocketChannel of an entry, or a driver's connection that has one somewhere inside; or null. */
   protected abstract Object socketOf(Object entry) throws Exception;
 
   /**
@@ -93,6 +95,16 @@ public abstract class Client {
   }
 
   protected Object entryOfHandle(Object handle) throws Exception {
+    return null;
+  }
+
+  /** For a pool that keeps no list: the end of the name of a class that has an object for each lease. */
+  protected String leaseClass() {
+    return null;
+  }
+
+  /** The entries that are leased from this pool, given every object of leaseClass(). */
+  protected Collection<?> leasedAmong(Object manager, Collection<Object> instances) throws Exception {
     return null;
   }
 

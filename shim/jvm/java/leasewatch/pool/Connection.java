@@ -56,6 +56,12 @@ final class Connection extends WeakMap.Entry {
     return route.pool.client.activity(get(), probe != null ? probe.activity() : withoutProbe);
   }
 
+  /** Whether a thread is blocked on it. */
+  boolean isInUse() throws Exception {
+    int activity = activity();
+    return activity == Recorder.READING || activity == Recorder.WRITING;
+  }
+
   boolean isOpen() throws IllegalAccessException {
     SocketProbe probe = socket;
     return probe != null ? probe.fd() >= 0 : opaque && get() != null;

@@ -1,10 +1,8 @@
 package leasewatch.pool;
 
-import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
-import java.lang.ref.ReferenceQueue;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
  * Runs on each tick, and tells the recorder what every open lease is doing. It leaves quiet pools alone: a weak
@@ -19,10 +17,13 @@ public final class Examiner implements Runnable {
   /** A pool's own books are read without its lock, so one look can be wrong. */
   static final int LOOKS_BEFORE_WRITE_OFF = 8;
 
-  /** Managers kept alive across the last collection, so that a lease lost by then is the service's own doing. */
-  private static final List<Object> PINNED = new ArrayList<>();
-  private static boolean collectedAtExit;
+  /** What else must run on each tick. */
+  static final List<Runnable> CHORES = new CopyOnWriteArrayList<>();
+  /** Kept alive from the last collection on. */
+  private static List<Object> pinnedAtExit;
   private static int firstSlot;
+  /** Whoever sees it grow also sees what that tick did. */
+  static volatile int ticks;
 
   /** The shutdown hook under `leasewatch run`. */
   @Override
@@ -32,7 +33,7 @@ public final class Examiner implements Runnable {
 
   static void examine(boolean last, boolean allStacks) throws Exception {
     FaultRepair.tick();
-    if (last && !collectedAtExit) collectOnce();
+    if (last && pinnedAtExit == null) collectAtExit();
     for (Reference<?> watch; (watch = Lease.HandleWatch.COLLECTED.poll()) != null;) {
       ((Lease.HandleWatch) watch).lease.handleCollected = true;
     }
@@ -48,6 +49,8 @@ public final class Examiner implements Runnable {
     HolderLooks.lookAtHolders(last);
     Samples.record(System.nanoTime() + allowance / 4);
     PoolAudit.examinePools();
+    for (Runnable chore : CHORES) chore.run();
+    ticks++;
   }
 
   private static void examineLeases(long namingNs) throws Exception {
@@ -71,7 +74,9 @@ public final class Examiner implements Runnable {
   }
 
   private static void describe(Lease lease) {
-    Recorder.describe(lease.id, Stacks.store(lease.trace), Stacks.utf8(lease.threadName));
+    Throwable trace = lease.trace;
+    if (trace == null) return;
+    Recorder.describe(lease.id, Stacks.store(trace), Stacks.utf8(lease.threadName));
     // A trace holds its classes, and would keep an undeployed application alive.
     lease.trace = null;
   }
@@ -83,7 +88,11 @@ public final class Examiner implements Runnable {
       pool.noteCaller();
       return Recorder.observe(lease.id, Recorder.UNKNOWN, 0, Recorder.UNKNOWN);
     }
-    pool.held++;
+    if (lease.takenBack == 0) {
+      pool.held++;
+    } else if (!lease.settled) {
+      recordTakenBack(lease);
+    }
     if (lease.settled) return Recorder.observe(lease.id, Recorder.IDLE, 0, Recorder.UNKNOWN);
 
     SocketProbe socket = connection.socket;
@@ -103,34 +112,35 @@ public final class Examiner implements Runnable {
     return Recorder.observe(lease.id, lease.activity(), lease.consumed, consumed);
   }
 
+  private static void recordTakenBack(Lease lease) {
+    describe(lease);
+    if (lease.takenBack == Recorder.COLLECTED) Recorder.proveLeaked(lease.id);
+    Recorder.takeBack(lease.id, lease.takenBack);
+    lease.settled = true;
+  }
+
   /** Nothing can return this lease any more. It is a leak if the pool agrees that it is out. */
   private static void settle(Lease lease, Object entry) throws Exception {
     // First, or a reader could see the leak and be told that it has no stack.
-    if (lease.trace != null) describe(lease);
+    describe(lease);
     Pool pool = lease.route.pool;
     if (!pool.closed && pool.get() == null) {
       // The whole client was dropped, which the recorder learns as an orphaned lease.
       lease.settled = true;
-    } else if (pool.closed || !Boolean.FALSE.equals(pool.countsAsLeased(entry))) {
+      return;
+    }
+    Boolean leased = pool.closed ? Boolean.TRUE : pool.countsAsLeased(entry);
+    if (Boolean.TRUE.equals(leased)) {
       Recorder.proveLeaked(lease.id);
+      lease.proven = true;
       lease.settled = true;
-    } else if (++lease.doubts == LOOKS_BEFORE_WRITE_OFF) {
+    } else if (leased != null && ++lease.doubts == LOOKS_BEFORE_WRITE_OFF) {
       lease.writeOff();
     }
   }
 
-  /** The one collection that the shim ever asks for. */
-  private static void collectOnce() throws InterruptedException {
-    collectedAtExit = true;
-    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
-      Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.watch != null && !lease.settled) PINNED.add(lease.route.pool.get());
-    }
-    if (PINNED.isEmpty()) return;
-    // References are queued by another thread. Stragglers behind this one are caught by the second last look.
-    ReferenceQueue<Object> queue = new ReferenceQueue<>();
-    PINNED.add(new PhantomReference<>(new Object(), queue));
-    Recorder.collectGarbage();
-    queue.remove(1000);
+  private static void collectAtExit() throws InterruptedException {
+    pinnedAtExit = ForcedCollection.managersInDoubt();
+    if (!pinnedAtExit.isEmpty() && !ForcedCollection.run()) Recorder.countIgnoredCollection();
   }
 }

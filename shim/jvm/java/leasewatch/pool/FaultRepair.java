@@ -18,10 +18,9 @@ final class FaultRepair {
     }
     if (ticksLeft == 0) return;
     ticksLeft--;
-    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
-      Lease lease = Lease.inSlot(slot);
-      if (lease == null || lease.handleCollected || !isOver(lease) || ++lease.doubts < Examiner.LOOKS_BEFORE_WRITE_OFF)
-        continue;
+    for (Lease lease : Lease.all()) {
+      if (lease.handleCollected || lease.settled || !isOver(lease)) continue;
+      if (++lease.doubts < Examiner.LOOKS_BEFORE_WRITE_OFF) continue;
       if (lease.connection == null) {
         lease.gaveUp(false);
       } else {

@@ -2,6 +2,8 @@ package leasewatch.pool;
 
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /** Ties one lease in the recorder to the service's objects, and passes on its events. */
@@ -17,6 +19,7 @@ public final class Lease {
     }
   }
 
+  /** Only the lease that the recorder has given a slot writes it. One that ends stays there, forgotten. */
   private static final Lease[] OPEN = new Lease[Recorder.MAX_LEASES];
   /** The route on which this thread last met trouble, which is where a retry belongs. */
   private static final ThreadLocal<Integer> TROUBLED_ROUTE = new ThreadLocal<>();
@@ -35,11 +38,17 @@ public final class Lease {
   boolean establishing;
   /** Its later events come on other threads, whose stacks are not its own. */
   boolean asynchronous;
-  private boolean sent;
+  boolean sent;
+  private boolean forgotten;
+  /** `leasewatch reclaim` is giving its slot back. */
+  boolean reclaiming;
+  /** How its slot went back without its caller; 0 until then. */
+  volatile int takenBack;
 
   // The ticker's own.
   boolean handleCollected;
   boolean settled;
+  boolean proven;
   int doubts;
   long consumed;
   int ticks;
@@ -50,7 +59,18 @@ public final class Lease {
   }
 
   static Lease inSlot(int slot) {
-    return OPEN[slot];
+    Lease lease = OPEN[slot];
+    return lease == null || lease.forgotten ? null : lease;
+  }
+
+  /** Every wait and lease, of all pools. */
+  static List<Lease> all() {
+    List<Lease> open = new ArrayList<>();
+    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
+      Lease lease = inSlot(slot);
+      if (lease != null) open.add(lease);
+    }
+    return open;
   }
 
   /** The open lease on a pool's entry, or null. */
@@ -73,6 +93,13 @@ public final class Lease {
   }
 
   private static Lease start(Route route, int timeoutMs, HolderThread holder) {
+    Lease lease = open(route, timeoutMs, holder);
+    if (lease != null && lease.id < 0) lease.captureStack();
+    return lease;
+  }
+
+  /** It leaves the stack to its caller. */
+  static Lease open(Route route, int timeoutMs, HolderThread holder) {
     route.pool.noteCaller();
     long id = Recorder.startWait(route.id, timeoutMs, holder == null ? 0 : holder.id);
     if ((int) id == 0) return null;
@@ -84,7 +111,6 @@ public final class Lease {
     }
     lease.holder = holder;
     OPEN[(int) id] = lease;
-    if (id < 0) lease.captureStack();
     return lease;
   }
 
@@ -119,7 +145,7 @@ public final class Lease {
       Connection granted = Connection.of(Objects.requireNonNull(entry), route);
       Lease unreleased = granted.lease();
       if (unreleased != null) unreleased.writeOff();
-      if (handle != null) watch = new HandleWatch(handle, this);
+      if (handle != null) watch(handle);
       if (!route.pool.hasGranted) route.pool.hasGranted = true;
       connection = granted;
       granted.slot = (int) id;
@@ -129,6 +155,16 @@ public final class Lease {
     } finally {
       if (!linked) gaveUp(false);
     }
+  }
+
+  void handTo(Thread thread) {
+    holder = HolderThread.of(thread);
+    Recorder.handTo(id, holder.id);
+  }
+
+  /** For a handle that is made after the grant. */
+  public void watch(Object handle) {
+    watch = new HandleWatch(handle, this);
   }
 
   /** For a pool that gives one entry to several requests at once. The slot is shown once, under the newest. */
@@ -157,6 +193,10 @@ public final class Lease {
       }
       return lease != null;
     }
+  }
+
+  public Object manager() {
+    return route.pool.get();
   }
 
   /** The client's own key for the route. */
@@ -210,6 +250,21 @@ public final class Lease {
     if (status >= 400) troubled();
   }
 
+  /** Marks only serve to compare lost leases with the rest, and are not worth their cost without a stack. */
+  public boolean wantsMarks() {
+    return threadName != null;
+  }
+
+  /** Recorder.COMPRESSED and the like. */
+  public void mark(int marks) {
+    Recorder.mark(id, marks);
+  }
+
+  /** It opens a connection though the route has idle ones, which the pool would not give to this caller. */
+  public void passedOverIdle() {
+    Recorder.countUnmatchedConnect(route.id);
+  }
+
   public void failed(Throwable thrown) {
     Recorder.failed(id, Timeouts.isTimeout(thrown));
     troubled();
@@ -220,13 +275,30 @@ public final class Lease {
   }
 
   public void release(boolean reusable, int reason) {
+    if (reclaiming) {
+      takenBack(Recorder.RECLAIMED);
+      return;
+    }
+    Throwable sample = trace;
     connection.slot = 0;
     forget();
     long receipt = Recorder.release(id, reusable, reason);
     connection.receipt = receipt;
     route.pool.noteCaller();
     if (!reusable) Connection.ALL.remove(connection);
-    if (receipt < 0) Samples.offer(route.id, receipt, trace);
+    if (receipt < 0) Samples.offer(route.id, receipt, sample);
+  }
+
+  /**
+   * The slot goes back without its caller, and its connection is closed: Recorder.COLLECTED, EXPIRED or RECLAIMED. The
+   * ticker must first have named its stack, so the recorder may learn of this only at the next tick.
+   */
+  public void takenBack(int how) {
+    connection.slot = 0;
+    Connection.ALL.remove(connection);
+    if (settled) Recorder.takeBack(id, how);
+    takenBack = how;
+    route.pool.noteCaller();
   }
 
   /** The pool has closed an entry, whether or not it was leased. */
@@ -272,6 +344,8 @@ public final class Lease {
 
   /** Once nothing refers to the watch, the collector drops it unreported. */
   void forget() {
-    if (OPEN[(int) id] == this) OPEN[(int) id] = null;
+    forgotten = true;
+    watch = null;
+    trace = null;
   }
 }

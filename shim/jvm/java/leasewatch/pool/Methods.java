@@ -2,7 +2,7 @@ package leasewatch.pool;
 
 import java.lang.reflect.Method;
 
-/** Calls the library's own code. That takes its locks, so it is only for Client.discard. */
+/** Calls the library's own code. That takes its locks, so it is not for the hooks of a lease. */
 public final class Methods {
   private Methods() {}
 

@@ -16,6 +16,8 @@ public final class Pool extends WeakMap.Entry {
   /** Whether it has had callers since the last tick. */
   boolean busy;
   boolean hasGranted;
+  /** Its class is as it was, since `attach --once` found it. */
+  boolean unhooked;
 
   // The ticker's own.
   boolean dropped;
@@ -40,6 +42,12 @@ public final class Pool extends WeakMap.Entry {
     Pool pool = ALL.get(manager);
     if (pool == null && client.owns(manager)) pool = register(client, manager, 0, false);
     return pool != null && pool.client == client ? pool : null;
+  }
+
+  /** Null if it has not been seen yet, is closed, or is another adapter's. */
+  public static Pool known(Client client, Object manager) {
+    Pool pool = ALL.get(manager);
+    return pool != null && pool.client == client && !pool.closed ? pool : null;
   }
 
   private static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) throws Exception {
@@ -78,6 +86,11 @@ public final class Pool extends WeakMap.Entry {
         Stacks.utf8(pool.client.name), Stacks.utf8("it hands out leases in a way that leasewatch does not know"));
   }
 
+  /** It does nothing once there is a pool, whose labels must not change. */
+  public static void nameService(String name) {
+    if (name != null && !name.isEmpty() && ALL.values().isEmpty()) Recorder.nameService(Stacks.utf8(name));
+  }
+
   void noteCaller() {
     if (!busy) busy = true;
   }
@@ -87,10 +100,20 @@ public final class Pool extends WeakMap.Entry {
   }
 
   void orphanLeases() throws Exception {
-    for (int slot = 1, used = Recorder.slotsUsed(); slot < used; slot++) {
-      Lease lease = Lease.inSlot(slot);
-      if (lease != null && lease.route.pool == this) lease.orphan(dropped);
+    for (Lease lease : Lease.all()) {
+      if (lease.route.pool == this) lease.orphan(dropped);
     }
+  }
+
+  /** Drops all that is kept for it, though its manager may live on. */
+  void forget() {
+    dropped = true;
+    ALL.remove(this);
+    clear();
+    for (Connection connection : Connection.ALL.values()) {
+      if (connection.route.pool == this) Connection.ALL.remove(connection);
+    }
+    Recorder.forgetPool(id);
   }
 
   public Route route(Object manager, Object key) throws Exception {
@@ -105,7 +128,15 @@ public final class Pool extends WeakMap.Entry {
 
   /** Null when it cannot be told. */
   Boolean countsAsLeased(Object entry) throws Exception {
-    Collection<?> leased = client.leasedEntries(get());
-    return leased == null ? null : leased.contains(entry);
+    Object manager = get();
+    Collection<?> leased = client.leasedEntries(manager);
+    if (leased != null) return leased.contains(entry);
+    int unexplained = client.leasedCount(manager);
+    if (unexplained < 0) return null;
+    for (Lease lease : Lease.all()) {
+      if (lease.route.pool == this && lease.connection != null && lease.takenBack == 0) unexplained--;
+    }
+    // A count that falls short does not say which lease has come back.
+    return unexplained >= 0 ? Boolean.TRUE : null;
   }
 }

@@ -56,7 +56,7 @@ final class PoolAudit {
   /** True while some entry is under suspicion. */
   private static boolean findStrays(Pool pool, Object manager) throws Exception {
     // Until a grant has been seen, the fault may as well be in the adapter.
-    if (!pool.hasGranted || !pool.client.handsOutAtOnce()) return false;
+    if (!pool.hasGranted || pool.unhooked || !pool.client.handsOutAtOnce()) return false;
     Collection<?> leased = pool.client.leasedEntries(manager);
     if (leased == null) return !pool.strays.isEmpty();
     List<Object> entries = new ArrayList<>();

@@ -6,7 +6,7 @@ import java.lang.reflect.Field;
 /** The native recorder, where all lease logic lives. Its C++ headers say what each call means. */
 public final class Recorder {
   @Native public static final int UNKNOWN = 0;
-  @Native static final int IDLE = 1;
+  @Native public static final int IDLE = 1;
   @Native public static final int READING = 2;
   @Native public static final int WRITING = 3;
 
@@ -50,6 +50,7 @@ public final class Recorder {
   static native void connectFailed(int route, byte[] error);
   static native void closePool(int pool, int closedAt);
   static native void forgetPool(int pool);
+  static native void nameService(byte[] name);
   static native void addUnseen(byte[] client, byte[] reason);
   static native int route(int pool, byte[] name, int key);
   static native void setLimits(int route, int routeLimit, int poolLimit, boolean defaultLimit);
@@ -67,6 +68,9 @@ public final class Recorder {
   static native void blame(long lease, int reason);
   /** A receipt is negative when a sample is wanted. */
   static native long release(long lease, boolean reusable, int reason);
+  static native boolean allowsStack(int need);
+  static native void chargeStack(int need, long spentNs);
+  static native void handTo(long lease, long thread);
   static native void stackCaptured(long lease, long spentNs);
   static native void countRetry(int route);
   static native void countClosedPoolCall(int route);

@@ -3,7 +3,7 @@ package leasewatch.pool;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.ReentrantLock;
 
-/** Looks into one of the JDK's sockets, below any TLS. */
+/** Looks into one of the JDK's sockets, below any TLS, or one of Netty's native ones. */
 final class SocketProbe extends WeakReference<Object> {
   private static final FieldPath UNDER_TLS = new FieldPath("self");
   private static final FieldPath IMPL = new FieldPath("impl");
@@ -18,6 +18,8 @@ final class SocketProbe extends WeakReference<Object> {
   /** From JDK 13 a socket keeps its descriptor's number after closing it, and only its state tells. */
   private static final FieldPath STATE = new FieldPath("state");
   private static final int CLOSING = 4;
+  private static final FieldPath NETTY_FD = new FieldPath("fd");
+  private static final int NETTY_CLOSED = 1;
 
   final long cookie;
 
@@ -26,7 +28,7 @@ final class SocketProbe extends WeakReference<Object> {
     this.cookie = cookie;
   }
 
-  /** Null if the socket has no descriptor yet, or is not the JDK's. */
+  /** Null if the socket has no descriptor yet, or is of another kind. */
   static SocketProbe of(Object socket) throws IllegalAccessException {
     Object plain = UNDER_TLS.getOrSelf(UNDER_TLS.getOrSelf(socket));
     Object core = CHANNEL.get(plain) != null ? plain : DELEGATE.getOrSelf(IMPL.getOrSelf(plain));
@@ -34,7 +36,12 @@ final class SocketProbe extends WeakReference<Object> {
     return fd < 0 ? null : new SocketProbe(core, Recorder.socketCookie(fd));
   }
 
+  static boolean isNettys(Object socket) {
+    return socket != null && socket.getClass().getName().endsWith(".LinuxSocket");
+  }
+
   private static int fdOf(Object core) throws IllegalAccessException {
+    if (isNettys(core)) return (STATE.getInt(core, 0) & NETTY_CLOSED) != 0 ? -1 : NETTY_FD.getInt(core, -1);
     Object owner = CHANNEL.getOrSelf(core);
     return STATE.getInt(owner, 0) >= CLOSING ? -1 : FD.getInt(owner, -1);
   }

@@ -64,6 +64,6 @@ final class Stacks {
   }
 
   private static boolean isOwn(String className) {
-    return className.startsWith("leasewatch.") || className.equals("java.lang.LeasewatchHook");
+    return className.startsWith("java.lang.leasewatch$") || className.equals("java.lang.LeasewatchHook");
   }
 }

@@ -18,8 +18,7 @@ public final class Submission extends WeakMap.Entry {
   /** The lease that waits on this callback, once; then null. */
   public static Lease take(Object callback) {
     Submission submission = ALL.get(callback);
-    if (submission == null) return null;
-    ALL.remove(submission);
+    if (submission == null || !ALL.remove(submission)) return null;
     submission.clear();
     return submission.lease;
   }

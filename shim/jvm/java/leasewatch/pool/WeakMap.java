@@ -72,7 +72,9 @@ final class WeakMap<V extends WeakMap.Entry> {
     table.set(index, new Link(entry, table.get(index)));
   }
 
-  synchronized void remove(V value) {
+  /** False if it was not there. */
+  synchronized boolean remove(V value) {
+    int before = size;
     int index = index(value.hash, buckets);
     Link kept = null;
     for (Link link = buckets.get(index); link != null; link = link.next) {
@@ -83,6 +85,7 @@ final class WeakMap<V extends WeakMap.Entry> {
       }
     }
     buckets.set(index, kept);
+    return size != before;
   }
 
   /** Removes and returns a value whose key has been collected, or null. */
