@@ -29,8 +29,10 @@ class AsTargetUser {
  public:
   explicit AsTargetUser(const JvmTarget& jvm) {
     if ((jvm.gid != gid_ && setegid(jvm.gid) != 0) || (jvm.uid != uid_ && seteuid(jvm.uid) != 0)) {
-      throw Error(fmt::format("process {} belongs to user {} and group {}; run as them, or as root", jvm.pid, jvm.uid,
-                              jvm.gid));
+      throw Error(fmt::format("process {} belongs to user {} and group {}; {}", jvm.pid, jvm.uid, jvm.gid,
+                              uid_ != 0 ? "run as them, or as root"
+                                        : "root needs CAP_SETUID and CAP_SETGID to act as them. The chart's agent has "
+                                          "neither: in Kubernetes, run this in a `kubectl debug` container"));
     }
   }
   AsTargetUser(const AsTargetUser&) = delete;
@@ -50,8 +52,8 @@ class TemporaryFile {
   TemporaryFile(const JvmTarget& jvm, std::string name, std::string_view contents)
       : directory_(open_in_root(jvm, "/tmp", O_PATH | O_DIRECTORY)), name_(std::move(name)) {
     unlinkat(directory_.get(), name_.c_str(), 0);
-    const Fd file(openat(directory_.get(), name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500));
-    if (file && write_all(file.get(), contents)) return;
+    file_ = Fd(openat(directory_.get(), name_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0700));
+    if (file_ && write_all(file_.get(), contents)) return;
     const int number = errno;
     unlinkat(directory_.get(), name_.c_str(), 0);
     throw system_error(fmt::format("not attaching to process {}: cannot write to its /tmp", jvm.pid), kExitFailure,
@@ -62,10 +64,15 @@ class TemporaryFile {
   ~TemporaryFile() { unlinkat(directory_.get(), name_.c_str(), 0); }
 
   std::string path() const { return "/tmp/" + name_; }
+  std::string read() const {
+    lseek(file_.get(), 0, SEEK_SET);
+    return read_all(file_.get(), kLargestReply).value_or("");
+  }
 
  private:
   Fd directory_;
   std::string name_;
+  Fd file_;
 };
 
 bool sees_same_file(const JvmTarget& jvm, const std::string& path, const struct stat& ours) {
@@ -114,25 +121,28 @@ void check_reply(const JvmTarget& jvm, std::string reply) {
 
 }  // namespace
 
-void load_agent(const JvmTarget& jvm, const std::string& library, std::string_view options) {
+std::string ask_shim(const JvmTarget& jvm, const std::string& shim, std::string_view request) {
   struct stat original{};
-  const std::optional<std::string> contents = read_file(library, kLargestLibrary);
-  if (!contents || stat(library.c_str(), &original) != 0)
-    throw system_error("cannot read the shim at " + printable(library));
+  const std::optional<std::string> contents = read_file(shim, kLargestLibrary);
+  if (!contents || stat(shim.c_str(), &original) != 0) throw system_error("cannot read the shim at " + printable(shim));
 
   const AsTargetUser as_target(jvm);
+  const std::string name = fmt::format("leasewatch-{:08x}", std::random_device()());
+  std::string library = jvm.shim_path.empty() ? shim : jvm.shim_path;
   std::optional<TemporaryFile> copy;
-  if (!sees_same_file(jvm, library, original))
-    copy.emplace(jvm, fmt::format("libleasewatch-{:08x}.so", std::random_device()()), *contents);
+  if (jvm.shim_path.empty() && !sees_same_file(jvm, shim, original)) {
+    library = copy.emplace(jvm, "lib" + name + ".so", *contents).path();
+  }
+  const TemporaryFile answer(jvm, '.' + name, "");
   Fd channel = connect_to_listener(jvm);
   if (!channel) channel = start_listener(jvm);
 
-  const std::string request =
-      fmt::format("1{0}load{0}{1}{0}true{0}{2}{0}", '\0', copy ? copy->path() : library, options);
-  const bool sent = send(channel.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
+  const std::string load = fmt::format("1{0}load{0}{1}{0}true{0}{2} {3}{0}", '\0', library, request, answer.path());
+  const bool sent = send(channel.get(), load.data(), load.size(), MSG_NOSIGNAL) == std::ssize(load);
   std::optional<std::string> reply = sent ? read_all(channel.get(), kLargestReply) : std::nullopt;
   if (!reply) throw system_error(fmt::format("process {} did not answer", jvm.pid));
   check_reply(jvm, std::move(*reply));
+  return answer.read();
 }
 
 }  // namespace leasewatch

@@ -4,8 +4,8 @@
 
 namespace leasewatch {
 
-// Loads a native agent into the JVM through HotSpot's attach listener, and returns once the agent has started.
-// Call check_attachable() first. Throws Error.
-void load_agent(const JvmTarget& jvm, const std::string& library, std::string_view options);
+// Loads the shim into the JVM through HotSpot's attach listener, unless it is there, and has it serve a request of
+// shim/jvm/protocol.h. Returns the answer. Call check_attachable() first. Throws Error.
+std::string ask_shim(const JvmTarget& jvm, const std::string& shim, std::string_view request);
 
 }  // namespace leasewatch

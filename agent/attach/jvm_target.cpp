@@ -39,6 +39,14 @@ std::string read_options(int pid) {
   return options;
 }
 
+std::string mapped_shim(std::string_view maps) {
+  const size_t name = maps.find("/libleasewatch");
+  if (name == std::string_view::npos) return {};
+  const size_t start = maps.find('/', maps.rfind('\n', name) + 1);
+  const std::string_view path = maps.substr(start, maps.find('\n', name) - start);
+  return std::string(path.ends_with(" (deleted)") ? "" : path);
+}
+
 // The JVM's own word on whether it takes an attach, from the counters that it keeps under /tmp.
 std::optional<bool> says_attach_is_enabled(const JvmTarget& jvm) {
   namespace fs = std::filesystem;
@@ -79,6 +87,7 @@ JvmTarget inspect_jvm(int pid) {
     throw Error(fmt::format("process {} is OpenJ9, and leasewatch attaches only to HotSpot", pid));
   jvm.musl = contains(maps, "/ld-musl-");
   jvm.has_shim = contains(maps, "/libleasewatch");
+  jvm.shim_path = mapped_shim(maps);
   jvm.options = read_options(pid);
   jvm.root = root_of(pid);
   read_status(jvm);
@@ -93,12 +102,15 @@ void check_attachable(const JvmTarget& jvm) {
   if (!jvm.catches_sigquit)
     refuse("it does not handle SIGQUIT (it runs with -Xrs, or is still starting), so the signal would kill it");
   if (jvm.stopped) refuse("it is stopped");
+  if (!open_in_root(jvm, "/", O_PATH) && (errno == ENOSYS || errno == EPERM))
+    refuse("that takes openat2, which needs Linux 5.6 and a seccomp profile that allows it");
+  const std::string remedy = jvm.has_shim ? "" : "; restart it with LD_PRELOAD";
   if (contains(jvm.options, "-XX:-EnableDynamicAgentLoading"))
-    refuse("it runs with -XX:-EnableDynamicAgentLoading; restart it with LD_PRELOAD");
+    refuse("it runs with -XX:-EnableDynamicAgentLoading" + remedy);
 
   const std::optional<bool> enabled = says_attach_is_enabled(jvm);
   if (!enabled.value_or(!contains(jvm.options, "-XX:+DisableAttachMechanism"))) {
-    refuse("attach is disabled in it (-XX:+DisableAttachMechanism); restart it with LD_PRELOAD");
+    refuse("attach is disabled in it (-XX:+DisableAttachMechanism)" + remedy);
   }
   const bool options_in_files =
       contains(jvm.options, " @") || contains(jvm.options, "-XX:Flags=") || contains(jvm.options, "-XX:VMOptionsFile=");

@@ -16,6 +16,7 @@ struct JvmTarget {
   Fd root;
   bool musl = false;
   bool has_shim = false;
+  std::string shim_path;  // of the shim that it has, as it sees that, unless the file has been removed
   bool catches_sigquit = false;
   bool stopped = false;
   std::string options;  // its command line and Java's option variables, with spaces between

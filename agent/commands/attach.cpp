@@ -1,38 +1,45 @@
+#include "agent/commands/attach.h"
+
 #include <fmt/core.h>
 
-#include <thread>
-
-#include "agent/attach/hotspot_attach.h"
-#include "agent/commands/report_source.h"
-#include "agent/commands/shim_path.h"
+#include "agent/commands/jvm_session.h"
+#include "shim/jvm/protocol.h"
 
 namespace leasewatch {
 namespace {
 
-// A few of the shim's ticks, in which it looks at what it has found.
-constexpr auto kFirstLook = std::chrono::milliseconds(600);
+constexpr std::string_view kWalkCost =
+    "finding the pools takes a heap walk, which pauses the JVM for about 0.5 s per 40 million objects";
+constexpr std::string_view kEditCost =
+    "editing the pools' classes makes the JVM throw away its compiled code, so the service runs many times slower "
+    "until it has compiled that again, which takes some seconds (--once edits nothing)";
 
-void say(const std::string& line) { write_all(STDERR_FILENO, "leasewatch: " + line + '\n'); }
+void look_once(const JvmSession& session, int pid) {
+  session.ask(jvm::kLookOnce, fmt::format("{}; a second walk follows if slots look lost", kWalkCost));
+  tell_user(fmt::format("looked at process {} once; no class was edited, and the sites of leases are unknown", pid));
+}
+
+void watch(const JvmSession& session, const AttachOptions& options) {
+  const std::string_view walk =
+      options.heap_scan ? kWalkCost
+                        : "without a heap walk, a pool shows at its next call, and its earlier leases never do";
+  session.ask(options.heap_scan ? jvm::kWatch : jvm::kWatchWithoutHeapScan,
+              fmt::format("{}\nleasewatch: {}", kEditCost, walk));
+  tell_user(fmt::format("attached to process {}; the sites of leases from before now are unknown", options.pid));
+}
 
 }  // namespace
 
-int attach_command(AttachOptions options) {
-  const JvmTarget jvm = inspect_jvm(options.pid);
-  if (jvm.has_shim) {
-    say(fmt::format("process {} has the shim already; nothing was changed", jvm.pid));
+int attach_command(const AttachOptions& options) {
+  const JvmSession session(options.pid, options.monitor);
+  if (session.is_watched()) {
+    tell_user(fmt::format("process {} has the shim already; nothing was changed", options.pid));
+  } else if (options.once) {
+    look_once(session, options.pid);
   } else {
-    check_attachable(jvm);
-    std::string shim = shim_path();
-    if (jvm.musl) shim.insert(shim.rfind(".so"), "-musl");
-    say(options.heap_scan ? "finding the pools takes one heap walk, which pauses the JVM: about 0.5 s for 40 million "
-                            "objects (--no-heap-scan leaves it out)"
-                          : "without a heap walk, a pool shows at its next call, and its earlier leases never do");
-    load_agent(jvm, shim, options.heap_scan ? "" : "no-heap-scan");
-    say(fmt::format("attached to process {}; the sites of leases from before now are unknown", jvm.pid));
-    std::this_thread::sleep_for(kFirstLook);
+    watch(session, options);
   }
-  const Report report = ReportSource({.monitor = std::move(options.monitor), .scope = {.pids = {jvm.pid}}}).fetch();
-  write_all(STDOUT_FILENO, to_text(report_lines(report, {}), terminal_on(STDOUT_FILENO)));
+  session.print_report();
   return 0;
 }
 

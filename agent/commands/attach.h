@@ -8,7 +8,8 @@ struct AttachOptions {
   MonitorOptions monitor;
   int pid = 0;
   bool heap_scan = true;
+  bool once = false;
 };
-int attach_command(AttachOptions options);
+int attach_command(const AttachOptions& options);
 
 }  // namespace leasewatch
