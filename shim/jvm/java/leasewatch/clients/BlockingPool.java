@@ -9,6 +9,7 @@ import leasewatch.pool.Lease;
 import leasewatch.pool.Pool;
 import leasewatch.pool.Recorder;
 import leasewatch.pool.Route;
+import leasewatch.weave.Recipe;
 
 /** A pool with one route, whose callers block in one method until it returns what they borrow. */
 abstract class BlockingPool extends Client {
@@ -77,7 +78,7 @@ abstract class BlockingPool extends Client {
   }
 
   /** Around the manager's borrowing method. */
-  class Borrow extends LeasewatchHook {
+  class Borrow extends LeasewatchHook implements Recipe.Blocking {
     @Override
     protected Object onEnter(Object manager, Object argument, long number) throws Exception {
       Pool pool = Pool.of(BlockingPool.this, manager);

@@ -114,7 +114,7 @@ class HttpClient4 extends ApacheClient {
     return Lease.on(entryOf(handle));
   }
 
-  final class Wait extends LeasewatchHook {
+  final class Wait extends LeasewatchHook implements Recipe.Blocking {
     @Override
     protected Object onEnter(Object manager, Object future, Object unit, long timeout) throws Exception {
       Pool pool = Pool.of(HttpClient4.this, manager);

@@ -97,7 +97,7 @@ final class HttpClient5 extends ApacheClient {
     return giveBackClosed(manager, entry);
   }
 
-  private final class Wait extends LeasewatchHook {
+  private final class Wait extends LeasewatchHook implements Recipe.Blocking {
     @Override
     protected Object onEnter(Object request, Object timeout) throws Exception {
       Object manager = REQUEST_MANAGER.get(request);

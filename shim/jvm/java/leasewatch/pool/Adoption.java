@@ -55,6 +55,7 @@ public final class Adoption {
       adoptions.add(adoption);
     }
     nameHolders(adoptions, heap);
+    nameWaiters(adoptions, heap);
 
     Thread.sleep(SETTLE_MS);
     // With no hooks, a slot may have been taken just after the walk. Its handle would be there now.
@@ -73,6 +74,17 @@ public final class Adoption {
       }
     }
     HolderSearch.nameHolders(byHandle, heap.threads);
+  }
+
+  private static void nameWaiters(List<Adoption> adoptions, HeapSearch heap) throws Exception {
+    Map<Client, List<Lease>> byClient = new IdentityHashMap<>();
+    for (Adoption adoption : adoptions) {
+      adoption.matchWaiters(adoption.pool.get());
+      if (adoption.waiters.isEmpty()) continue;
+      if (!byClient.containsKey(adoption.pool.client)) byClient.put(adoption.pool.client, new ArrayList<>());
+      byClient.get(adoption.pool.client).addAll(adoption.waiters);
+    }
+    for (List<Lease> waiters : byClient.values()) WaiterSearch.nameWaiters(waiters, heap.threads);
   }
 
   /** Slots that were out during the walk, and whose handles were nowhere on the heap. */
@@ -188,12 +200,8 @@ public final class Adoption {
       if (lease.route.pool == pool && lease.connection == null) add(missing, lease.route, -1);
     }
 
-    for (int i = waiters.size() - 1; i >= 0; i--) {
-      Route route = waiters.get(i).route;
-      if (add(missing, route, 0) >= 0) continue;
-      waiters.remove(i).gaveUp(false);
-      add(missing, route, 1);
-    }
+    dropSurplus(missing, false);
+    dropSurplus(missing, true);
     for (Route route : routes.values()) {
       while (add(missing, route, -1) >= 0) {
         Lease waiter = Lease.adopted(route);
@@ -201,6 +209,15 @@ public final class Adoption {
       }
     }
     return true;
+  }
+
+  private void dropSurplus(Map<Integer, Integer> missing, boolean evenIfWaiting) {
+    for (int i = waiters.size() - 1; i >= 0; i--) {
+      Route route = waiters.get(i).route;
+      if (add(missing, route, 0) >= 0 || !evenIfWaiting && WaiterSearch.stillWaits(waiters.get(i))) continue;
+      waiters.remove(i).gaveUp(false);
+      add(missing, route, 1);
+    }
   }
 
   private static int add(Map<Integer, Integer> counts, Route route, int amount) {

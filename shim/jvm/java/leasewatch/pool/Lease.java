@@ -162,6 +162,16 @@ public final class Lease {
     Recorder.handTo(id, holder.id);
   }
 
+  /** For a wait from before an attach. */
+  void waitsOn(Thread thread, StackTraceElement[] frames) {
+    handTo(thread);
+    Throwable found = new Throwable();
+    found.setStackTrace(frames);
+    threadName = thread.getName();
+    trace = found;
+    Recorder.stackCaptured(id, 0);
+  }
+
   /** For a handle that is made after the grant. */
   public void watch(Object handle) {
     watch = new HandleWatch(handle, this);

@@ -8,6 +8,9 @@ import java.util.List;
  * matches too. A class that lacks any of them, optional ones aside, is left alone. Several recipes may name one class.
  */
 public final class Recipe {
+  /** Marks a hook around a method in which a thread waits for a lease. */
+  public interface Blocking {}
+
   enum Kind { AROUND, CONSTRUCTED, BEFORE_CALL, AFTER_CALL }
 
   static final class Point {
@@ -15,6 +18,7 @@ public final class Recipe {
     final Signature method;
     final Signature callee;
     final int hook;
+    final boolean blocks;
     boolean optional;
 
     Point(Kind kind, String method, String callee, LeasewatchHook hook) {
@@ -22,6 +26,7 @@ public final class Recipe {
       this.method = method == null ? null : new Signature(method);
       this.callee = callee == null ? null : new Signature(callee);
       this.hook = hook.id;
+      this.blocks = hook instanceof Blocking;
     }
   }
 
@@ -84,6 +89,15 @@ public final class Recipe {
       recipes.add(recipe);
     }
     return recipes;
+  }
+
+  /** Whether this frame is of a method in which callers wait for a lease. */
+  public boolean blocksIn(StackTraceElement frame) {
+    if (!frame.getClassName().replace('.', '/').endsWith(suffix)) return false;
+    for (Point point : points) {
+      if (point.blocks && point.method.allowsName(frame.getMethodName())) return true;
+    }
+    return false;
   }
 
   private Recipe add(Point point) {

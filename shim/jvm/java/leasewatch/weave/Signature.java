@@ -30,13 +30,24 @@ final class Signature {
     return false;
   }
 
+  boolean allowsName(String name) {
+    for (String one : choices) {
+      if (allowsName(one, name)) return true;
+    }
+    return false;
+  }
+
+  private static boolean allowsName(String choice, String name) {
+    int open = choice.indexOf('(');
+    if (choice.charAt(open - 1) == '*') return name.regionMatches(0, choice, 0, open - 1);
+    return name.length() == open && choice.startsWith(name);
+  }
+
   /** One bit for each marked argument of a method that matches. */
   long marks(String name, String descriptor) {
     for (String one : choices) {
-      int open = one.indexOf('(');
-      boolean anyEnd = one.charAt(open - 1) == '*';
-      if (!name.regionMatches(0, one, 0, anyEnd ? open - 1 : open) || !anyEnd && name.length() != open) continue;
-      String list = one.substring(open + 1, one.length() - 1);
+      if (!allowsName(one, name)) continue;
+      String list = one.substring(one.indexOf('(') + 1, one.length() - 1);
       long marks = marks(list.isEmpty() ? new String[0] : list.split(","), 0, Type.getArgumentTypes(descriptor), 0);
       if (marks != NO_MATCH) return marks;
     }
