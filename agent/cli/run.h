@@ -14,27 +14,42 @@ inline std::vector<std::string> take_command(int& argc, char** argv) {
   return {dashes + 1, end};
 }
 
+inline void add_to_rules(const std::string& name, GateRules& rules) {
+  if (name == "unseen") {
+    rules.unseen = true;
+  } else if (const std::optional<Kind> kind = kind_named(name)) {
+    rules.kinds.push_back(*kind);
+  } else {
+    throw Error(fmt::format("--fail-on: \"{}\" is not one of {}, unseen", printable(name),
+                            listed({kKindNames.begin(), kKindNames.end()}, ", ")),
+                kExitUsage);
+  }
+}
+
+inline void add_gate_options(CLI::App& run, GateOptions& gate) {
+  const auto add_rules = [&gate](const std::vector<std::string>& names) {
+    for (const std::string& name : names) add_to_rules(name, gate.rules);
+  };
+  run.add_option_function<std::vector<std::string>>(
+         "--fail-on", add_rules, "Exit with 3 on these findings, and with 4 if the leases could not be checked")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("KINDS");
+  run.add_option_function<std::string>(
+         "--baseline", [&gate](const std::string& path) { gate.baseline_path = path; },
+         "An earlier --report, whose findings are known and fail nothing")
+      ->type_name("FILE");
+  run.add_option("--report", gate.report_path, "Also write the report here, as JSON")->type_name("FILE");
+  run.add_option("--junit", gate.junit_path, "Also write the findings here, as JUnit XML")->type_name("FILE");
+  run.add_option("--sarif", gate.sarif_path, "Also write the findings here, as SARIF 2.1.0")->type_name("FILE");
+}
+
 inline void add_run(CommandLine& line, std::vector<std::string> words) {
   const auto command = line.add<RunOptions>("run", "Run a command with the shim, and report when it ends", run_command);
   CLI::App& run = command.parser;
   RunOptions& options = command.options;
   options.command = std::move(words);
-  const auto add_kinds = [&options](const std::vector<std::string>& names) {
-    for (const std::string& name : names) {
-      const std::optional<Kind> kind = kind_named(name);
-      if (!kind)
-        throw Error(fmt::format("--fail-on: \"{}\" is not one of {}", printable(name),
-                                listed({kKindNames.begin(), kKindNames.end()}, ", ")),
-                    kExitUsage);
-      options.fail_on.push_back(*kind);
-    }
-  };
-  run.add_option("--report", options.report_path, "Also write the report here, as JSON")->type_name("FILE");
-  run.add_option_function<std::vector<std::string>>("--fail-on", add_kinds,
-                                                    "Exit with 3 on these findings, and with 4 if no lease is seen")
-      ->allow_extra_args(false)
-      ->delimiter(',')
-      ->type_name("KINDS");
+  add_gate_options(run, options.gate);
   run.add_option("--stacks", options.stacks, "Capture every stack, or as many as 0.5% of a core allows")
       ->check(CLI::IsMember({"all", "budget"}))
       ->capture_default_str();

@@ -1,14 +1,12 @@
+#include "agent/commands/run.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-
-#include "agent/commands/commands.h"
 #include "agent/commands/shim_path.h"
 #include "agent/commands/signals.h"
-#include "agent/render/json.h"
 #include "agent/serve/endpoints.h"
 #include "agent/tables/handoff.h"
 #include "agent/util/error.h"
@@ -20,44 +18,12 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kRefreshMs = 200;
-constexpr int kExitFinding = 3;
-constexpr int kExitNoLease = 4;
+// A process that outlives the command could send tables for ever.
+constexpr int kMostLastRounds = 100;
 // As a shell has them.
 constexpr int kExitNotExecutable = 126;
 constexpr int kExitNotFound = 127;
 constexpr int kExitSignalBase = 128;
-
-// Opened before the command starts, so that a bad path costs no test run. An earlier report stays until the new one is
-// ready.
-class ReportFile {
- public:
-  explicit ReportFile(std::string path) : path_(std::move(path)) {
-    if (path_.empty()) return;
-    remove_unwritten_ = access(path_.c_str(), F_OK) != 0;
-    file_ = Fd(open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (!file_) throw system_error("cannot write the report to " + printable(path_), kExitUsage);
-  }
-  ReportFile(const ReportFile&) = delete;
-  ReportFile& operator=(const ReportFile&) = delete;
-  ~ReportFile() {
-    if (remove_unwritten_) unlink(path_.c_str());
-  }
-
-  // By name again, because the command may have cleaned the directory.
-  void write(const Report& report) {
-    if (path_.empty()) return;
-    remove_unwritten_ = false;
-    const int replace_or_follow = path_.starts_with("/dev/std") ? O_APPEND : O_TRUNC;
-    const Fd file(open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | replace_or_follow, 0666));
-    if (!file || !write_all(file.get(), to_json(report, true)))
-      throw system_error("cannot write the report to " + printable(path_));
-  }
-
- private:
-  std::string path_;
-  Fd file_;  // keeps a pipe's reader waiting
-  bool remove_unwritten_ = false;
-};
 
 // LD_PRELOAD has no way to quote a space or a colon, so such a path goes by a descriptor of this process.
 std::string preloadable(const std::string& path, Fd& kept) {
@@ -66,10 +32,20 @@ std::string preloadable(const std::string& path, Fd& kept) {
   return proc_path(getpid(), fmt::format("fd/{}", kept.get()));
 }
 
+// A list with colons between its items, some of which may be empty.
+void set_list(const char* variable, std::string_view first, std::string_view second) {
+  setenv(variable, fmt::format("{}{}{}", first, first.empty() || second.empty() ? "" : ":", second).c_str(), 1);
+}
+
+std::string_view inherited(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? value : "";
+}
+
 pid_t spawn(RunOptions& options, const std::string& shim, const Handoff& handoff, const sigset_t& mask) {
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  setenv("LD_PRELOAD",
-         (preloaded != nullptr && *preloaded != '\0' ? fmt::format("{}:{}", preloaded, shim) : shim).c_str(), 1);
+  set_list("LD_PRELOAD", inherited("LD_PRELOAD"), shim);
+  // The shim's own default for this does not reach a program that defines __asan_default_options itself.
+  set_list("ASAN_OPTIONS", "verify_asan_link_order=0", inherited("ASAN_OPTIONS"));
   setenv("LEASEWATCH_STACKS", options.stacks.c_str(), 1);
   setenv(table::kHandoffVariable, handoff.address().c_str(), 1);
   std::vector<char*> arguments;
@@ -102,25 +78,13 @@ std::optional<int> pass_on_signals(const Signals& signals, pid_t child) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : kExitSignalBase + WTERMSIG(status);
 }
 
-int judge(const Report& report, const std::vector<Kind>& fail_on) {
-  if (fail_on.empty()) return 0;
-  for (const Finding& finding : report.findings) {
-    if (std::ranges::find(fail_on, finding.kind) == fail_on.end()) continue;
-    write_all(STDERR_FILENO, fmt::format("leasewatch: failing on {}\n", kKindNames[finding.kind]));
-    return kExitFinding;
-  }
-  if (std::ranges::any_of(report.routes, [](const RouteReport& route) { return route.leases != 0; })) return 0;
-  write_all(STDERR_FILENO, "leasewatch: failing, because --fail-on was given and no lease was observed\n");
-  return kExitNoLease;
-}
-
 }  // namespace
 
 int run_command(RunOptions options) {
   if (options.command.empty()) throw Error("run needs a command: leasewatch run [OPTIONS] -- CMD...", kExitUsage);
   Fd shim_file;
   const std::string shim = preloadable(shim_path(), shim_file);
-  ReportFile report_file(options.report_path);
+  Gate gate(std::move(options.gate));
   options.monitor.supervising = true;
   Monitor monitor(options.monitor);
   Handoff handoff;
@@ -138,9 +102,12 @@ int run_command(RunOptions options) {
 
   std::optional<int> status;
   const auto refresh = [&] {
-    monitor.watch(handoff.receive());
+    std::vector<FoundTable> tables = handoff.receive();
+    const bool any_new = !tables.empty();
+    monitor.watch(std::move(tables));
     monitor.refresh(Monitor::For::report);
     monitor.take_news();
+    return any_new;
   };
   loop.every(kRefreshMs, refresh);
   loop.on_readable(handoff.listener(), [&] { monitor.watch(handoff.receive()); });
@@ -150,16 +117,10 @@ int run_command(RunOptions options) {
   });
   loop.run();
 
+  // The first frees descriptors, for want of which some tables may still wait in the listener's queue.
   refresh();
-  const Report report = monitor.report();
-  write_all(STDERR_FILENO, to_text(report_lines(report, {}), terminal_on(STDERR_FILENO)));
-  const int verdict = status.value_or(0) != 0 ? *status : judge(report, options.fail_on);
-  try {
-    report_file.write(report);
-  } catch (const Error& error) {
-    throw Error(error.what(), verdict != 0 ? verdict : kExitFailure);
-  }
-  return verdict;
+  for (int round = 0; round < kMostLastRounds && refresh(); ++round) continue;
+  return gate.conclude(monitor.report(), status.value_or(0));
 }
 
 }  // namespace leasewatch

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/gate/gate.h"
 #include "agent/monitor/options.h"
 #include "agent/serve/server.h"
 
@@ -8,8 +9,7 @@ namespace leasewatch {
 struct RunOptions {
   MonitorOptions monitor;
   WebOptions web;  // serves nothing without an address
-  std::string report_path;
-  std::vector<Kind> fail_on;
+  GateOptions gate;
   std::string stacks = "all";
   std::vector<std::string> command;
 };

@@ -13,13 +13,14 @@ namespace leasewatch {
 namespace {
 
 constexpr size_t kMostSilentSenders = 256;
+constexpr std::string_view kOutOfDescriptors = "leasewatch ran out of descriptors; raise the hard limit (ulimit -Hn)";
 
 std::string random_word() {
   std::random_device random;
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
-// False if the message has yet to come. One with the wrong token fills in nothing.
+// False if the message has yet to come. One with the wrong token leaves neither a file nor a reason.
 bool read_table(const Fd& channel, std::string_view token, FoundTable& found) {
   std::array<char, 64> payload{};
   iovec vector{payload.data(), payload.size()};
@@ -36,8 +37,11 @@ bool read_table(const Fd& channel, std::string_view token, FoundTable& found) {
   }
   Fd file(number);
   if (static_cast<size_t>(length) == token.size() + 1 && std::string_view(payload.data(), token.size()) == token) {
-    found.file = std::move(file);
+    if (!file && (message.msg_flags & MSG_CTRUNC) != 0) found.why_no_file = kOutOfDescriptors;
+    if (found.why_no_file.empty()) found.file = std::move(file);
     if (const int error = static_cast<uint8_t>(payload[token.size()]); error != 0) found.why_no_file = refusal(error);
+  } else {
+    found.why_no_file.clear();
   }
   return true;
 }
@@ -65,7 +69,11 @@ std::vector<FoundTable> Handoff::receive() {
     ucred peer{};
     socklen_t length = sizeof peer;
     getsockopt(channel.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length);
-    senders_.push_back({std::move(channel), {peer.pid, open_pidfd(peer.pid)}});
+    Fd process = open_pidfd(peer.pid);
+    // It would pass for a process that has exited, and its table would be read once, too early.
+    const bool out_of_descriptors = !process && (errno == EMFILE || errno == ENFILE);
+    senders_.push_back({std::move(channel), {peer.pid, std::move(process)}});
+    if (out_of_descriptors) senders_.back().table.why_no_file = kOutOfDescriptors;
   }
 
   std::vector<FoundTable> found;

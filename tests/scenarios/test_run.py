@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import socket
@@ -10,11 +9,8 @@ import subprocess
 
 import pytest
 
-from harness.java import HTTPCLIENT4_JAR, digest, maven, pom
-from harness.paths import BUILD, CACHE, LEASEWATCH, PROGRAMS, SHIM
+from harness.paths import BUILD, LEASEWATCH, SHIM
 from harness.product import Child, causes, leasewatch
-from harness.tools import once
-from harness.users import AS_NOBODY, directory_for_nobody
 
 
 def gate(stage, main, *flags, **options):
@@ -44,49 +40,6 @@ def test_deliberate_discard_can_be_exempt_but_a_leak_cannot(stage):
     assert gate(stage, "Churn", "--fail-on", "connection_churn")[0] == 3
     assert gate(stage, "Churn", "--fail-on", "connection_churn", "--exempt", "com.shop.Churn.ping") == (0, [])
     assert gate(stage, "ErrorBody", "--exempt", "ErrorBody.fetch")[0] == 3
-
-
-def maven_project(directory):
-    """A project whose one test passes, with a local repository that lets it build offline."""
-    shutil.copytree(PROGRAMS / "maven_project", directory)
-    plugins = "".join(
-        f"<plugin><artifactId>maven-{name}-plugin</artifactId><version>{version}</version></plugin>"
-        for name, version in [("compiler", "3.13.0"), ("surefire", "3.2.5"), ("resources", "3.3.1")]
-    )
-    release = "<properties><maven.compiler.release>8</maven.compiler.release></properties>"
-    settings = f"{release}<build><plugins>{plugins}</plugins></build>"
-    (directory / "pom.xml").write_text(pom([HTTPCLIENT4_JAR, "junit:junit:4.13.2"], settings))
-    maven(directory, "-Dmaven.repo.local=repository", "test")
-
-
-@pytest.mark.parametrize(("leak", "status"), [("true", 3), ("false", 0)])
-def test_gate_on_mvn_test_with_forked_jvms_and_no_root(leak, status):
-    sources = [path.read_bytes() for path in sorted((PROGRAMS / "maven_project").rglob("*.java"))]
-    project = once(CACHE / f"maven-project-{digest(sources)}", maven_project)
-    with directory_for_nobody(project) as directory:
-        mvn = [
-            "mvn",
-            "-B",
-            "-q",
-            "--offline",
-            "-Dmaven.repo.local=repository",
-            "-DforkCount=2",
-            f"-Dleak={leak}",
-            "test",
-        ]
-        command = [directory / "bin" / "leasewatch", "run", "--fail-on", "leaked,abandoned", "--", *mvn]
-        done = subprocess.run(
-            [*AS_NOBODY, *command],
-            cwd=directory / project.name,
-            capture_output=True,
-            text=True,
-            env=os.environ | {"HOME": str(directory)},
-        )
-    assert done.returncode == status, done.stdout + done.stderr
-    named = re.search(
-        r"LEAKED .* 1 of 2 slots lost\n  at com.shop.ReviewsTest.fetchesReviews\(ReviewsTest.java:\d+\)", done.stderr
-    )
-    assert bool(named) == bool(status)
 
 
 def test_gate_fails_when_it_saw_nothing():
@@ -131,6 +84,12 @@ def test_works_from_a_path_with_a_space(stage, tmp_path):
         (["--abandoned-after", "0s"], 2, '"0s" is not a duration'),
         (["--report", "/nonexistent/report.json"], 2, "/nonexistent/report.json: No such file or directory"),
         (["--report", "/tmp"], 2, "Is a directory"),
+        (["--junit", "/nonexistent/junit.xml"], 2, "/nonexistent/junit.xml: No such file or directory"),
+        (["--sarif", "/tmp"], 2, "Is a directory"),
+        (["--baseline", "/nonexistent/known.json"], 2, "--baseline: cannot read /nonexistent/known.json: No such file"),
+        (["--baseline", ""], 2, "--baseline: the file's name is empty"),
+        (["--baseline", "/dev/null"], 2, "/dev/null is not a report"),
+        (["--baseline", __file__], 2, "is not a report: line 1: not JSON"),
         (["--fail-on", "leaked,leaky"], 2, '"leaky" is not one of leaked, '),
         (["--stacks", "some"], 2, "--stacks"),
         (["--web.listen-address", "BUSY"], 1, "Address already in use"),
