@@ -136,8 +136,13 @@ def httpasyncclient4(version):
     return incidents_on("httpasyncclient4", f"org.apache.httpcomponents:httpasyncclient:{version}")
 
 
+def pool_programs(family, *coordinates, release=8):
+    """The incidents that every pool shares, on the Family in this folder."""
+    return Programs(("pool_driver", "pool_incidents", family), coordinates, release)
+
+
 def hikaricp(version, driver="com.h2database:h2:2.2.224"):
-    return Programs(("hikaricp",), (f"com.zaxxer:HikariCP:{version}", driver))
+    return pool_programs("hikaricp", f"com.zaxxer:HikariCP:{version}", driver)
 
 
 HTTPCLIENT42 = httpclient42("4.5.14")

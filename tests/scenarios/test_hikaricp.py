@@ -1,17 +1,25 @@
-"""HikariCP, where the pool shows who holds a connection but not what they do with it."""
+"""HikariCP: the shared incidents on PostgreSQL, and what is its own on H2 in memory."""
 
 import json
-import socket
-import subprocess
-import time
 
 import pytest
 
 from harness import incidents
+from harness.databases import POSTGRESQL_DRIVER
 from harness.java import HIKARICP, hikaricp
-from harness.product import Child
+from harness.pool_incidents import ALL
+from harness.pools import Pool, incident_tests, postgresql, set_up
 from harness.stage import QUIET_S, assert_counts_agree
-from harness.tools import check_call, conda_prefix, eventually
+
+
+def pool(version, **traits):
+    route = "jdbc:postgresql://127.0.0.1:{port} (orders)"
+    programs = hikaricp(version, POSTGRESQL_DRIVER)
+    return Pool(f"hikaricp {version}", programs, postgresql, "maximumPoolSize", route, **traits)
+
+
+NEWEST = pool("7.1.0")
+test_incident = incident_tests(NEWEST, oldest=pool("2.4.3", java=8, own_leases=1), usual=ALL)
 
 
 @pytest.fixture
@@ -35,31 +43,16 @@ def test_leak_is_proven_even_if_the_pool_closes_before_any_collection(stage):
     assert finding["count"] == 3
 
 
-def test_twin_is_quiet(stage):
-    stage.assert_quiet(stage.run("ErrorBody", fixed=True))
-
-
-def test_burst_gets_a_size(stage):
-    assert "raise maximumPoolSize to" in incidents.undersized(stage).last["findings"][0]["advice"]
-
-
 def test_long_work_is_never_abandoned_even_when_the_pool_closes_under_it(stage):
     run = stage.run("Healthy", close=True)
     run.checkpoint()
-    time.sleep(QUIET_S)
+    run.watch.look_for(QUIET_S)
     assert assert_counts_agree(run, run)["leased"] == 3
     run.resume()
     run.checkpoint()
     run.await_route(lambda route: route["leased"] <= 1)
     run.collect_garbage()
     run.finish()
-
-
-def test_second_connection_inside_a_transaction_is_nested(stage):
-    run = stage.run("Nested")
-    run.checkpoint()
-    stage.assert_site(run.await_finding("nested_lease", lambda finding: finding["count"] == 3))
-    run.finish(["nested_lease"])
 
 
 def test_pool_per_query_is_one_finding_and_one_series(stage):
@@ -70,16 +63,13 @@ def test_pool_per_query_is_one_finding_and_one_series(stage):
     run.finish(["pool_per_request"])
 
 
-def test_evicted_connections_are_discards_and_a_closed_pool_is_named(stage):
+def test_evicted_connections_are_discards(stage):
     run = stage.run("Retired")
     run.checkpoint()
     run.collect_garbage()
     route = assert_counts_agree(run, run, ["leased", "idle"])
     assert (route["leased"], route["discarded"], route["reused"]) == (0, 3, 2)
-    run.resume()
-    run.checkpoint()
-    stage.assert_site(run.await_finding("pool_shut_down"))
-    run.finish(["pool_shut_down"])
+    run.finish()
 
 
 ROUTES = {
@@ -107,33 +97,16 @@ def test_route_takes_only_the_driver_and_the_hosts_from_a_url(stage):
     assert {route["route"] for route in run.finish()["routes"]} == expected
 
 
-@pytest.fixture
-def postgresql(tmp_path, cleanup):
-    """The port of a server on loopback. It refuses to run as root, so it gets a user namespace."""
-    tools = conda_prefix("postgresql=17") / "bin"
-    as_user = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
-    check_call([*as_user, tools / "initdb", "--no-sync", "--auth=trust", "--username=clerk", tmp_path / "data"])
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    settings = ["-D", tmp_path / "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
-    server = cleanup.enter_context(Child([*as_user, tools / "postgres", *settings]))
-    cleanup.callback(subprocess.run, [*as_user, tools / "pg_ctl", "stop", "-m", "immediate", "-D", tmp_path / "data"])
-    eventually(lambda: "ready to accept connections" in server.log(), describe=server.log)
-    return port
-
-
 @pytest.mark.matrix
 @pytest.mark.kernel
-def test_on_postgresql_long_queries_are_seen_with_their_sockets(stage, postgresql):
-    stage.programs = hikaricp("7.1.0", "org.postgresql:postgresql:42.7.7")
-    stage.options["jdbc"] = f"jdbc:postgresql://127.0.0.1:{postgresql}/postgres?user=clerk&password=hunter2"
+def test_on_postgresql_long_queries_are_seen_with_their_sockets(stage):
+    server = set_up(stage, NEWEST)
     run = stage.run("LongQueries")
     run.checkpoint()
     run.await_route(lambda route: route["leased"] == 2)
     run.resume()
-    finding = run.await_finding("long_holders", lambda finding: finding["count"] == 2)
+    finding = run.await_finding("slow_upstream", lambda finding: finding["count"] == 2)
     stage.assert_site(finding)
-    assert finding["route"] == f"jdbc:postgresql://127.0.0.1:{postgresql} (orders)"
+    assert finding["route"] == NEWEST.route.format(port=server.port)
     assert finding["evidence"]["sockets"] == {"ESTABLISHED": 2}
-    run.finish(["long_holders"])
-    incidents.healthy(stage)
+    run.finish(["slow_upstream"])

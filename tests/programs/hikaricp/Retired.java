@@ -1,19 +1,17 @@
 package com.shop;
 
 import com.zaxxer.hikari.HikariDataSource;
+import driver.Family;
+import driver.Pools;
 import driver.Stage;
-import java.sql.Connection;
 
-/** Connections leave the pool without being recycled, and then the pool is closed and still used. */
+/** Connections leave the pool without being recycled. */
 public final class Retired {
   public static void main(String[] args) throws Exception {
     Stage stage = new Stage(args);
-    HikariDataSource source = Database.open(stage, 4, 20_000);
+    HikariDataSource source = ((Family) Pools.open(stage, 4, 20_000)).source;
     for (int i = 0; i < 3; i++) source.evictConnection(source.getConnection());
     source.getConnection().close();
-    stage.checkpoint();
-    source.close(); // site
-    stage.attempt(source::getConnection);
     stage.checkpoint();
   }
 }

@@ -35,6 +35,7 @@ public final class Stage {
   private final BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
   private final List<Thread> threads = new ArrayList<>();
   private final AtomicLong timeouts = new AtomicLong();
+  private final AtomicLong leases = new AtomicLong();
   private final AtomicLong failures = new AtomicLong();
   private final ThreadFactory threadFactory;
   private Supplier<int[]> stats = () -> new int[3];
@@ -101,6 +102,11 @@ public final class Stage {
     isWaitTimeout = waitTimeouts;
   }
 
+  /** For a program that counts the leases it was granted. */
+  public void countLease() {
+    leases.incrementAndGet();
+  }
+
   /** Runs a task, and counts how it failed. */
   public void attempt(Task task) {
     try {
@@ -161,8 +167,9 @@ public final class Stage {
     for (String command = "stats"; "stats".equals(command) || "gc".equals(command); command = commands.readLine()) {
       if (command.equals("gc")) System.gc();
       int[] pool = stats.get();
-      System.out.printf("{\"leased\": %d, \"waiting\": %d, \"idle\": %d, \"wait_timeouts\": %d, \"failures\": %d}%n",
-          pool[0], pool[1], pool[2], timeouts.get(), failures.get());
+      System.out.printf("{\"leased\": %d, \"waiting\": %d, \"idle\": %d, \"wait_timeouts\": %d, \"failures\": %d, "
+              + "\"leases\": %d}%n",
+          pool[0], pool[1], pool[2], timeouts.get(), failures.get(), leases.get());
     }
   }
 }

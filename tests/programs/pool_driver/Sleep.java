@@ -1,4 +1,4 @@
-package com.shop;
+package driver;
 
 /** Gives H2 the function that PostgreSQL has. */
 public final class Sleep {
