@@ -18,7 +18,8 @@ std::unique_ptr<TableSource> TableSource::open(const FoundTable& found, const Mo
 
 TableSource::TableSource(MappedTable table, const FoundTable& found, const MonitorOptions& options)
     : table_(std::move(table)),
-      reader_(*table_, options.skip_packages, ProcessFiles(found, options.supervising)),
+      reader_(*table_, options.skip_packages,
+              ProcessFiles(found.pid, found.pidfd, options.supervising ? owner_of(found.file) : std::nullopt)),
       most_patience_ms_(options.naming_patience_ms),
       patience_ms_(most_patience_ms_) {}
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/monitor/options.h"
+#include "agent/tables/found_table.h"
 #include "agent/tables/mapped_table.h"
 #include "agent/tables/table_reader.h"
 

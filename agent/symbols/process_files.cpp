@@ -71,19 +71,17 @@ Fd open_as(const Credentials& who, const Fd& root, std::string_view path) {
   return open_pinned(pinned);
 }
 
-ProcessFiles::ProcessFiles(const FoundTable& table, bool is_descendant)
-    : pid_(table.pid), pidfd_(fcntl(table.pidfd.get(), F_DUPFD_CLOEXEC, 0)) {
-  // The table belongs to the user that made it.
-  if (struct stat file{}; is_descendant && fstat(table.file.get(), &file) == 0) {
-    after_exit_ = {.user = file.st_uid, .groups = {file.st_gid}, .reads_everything = file.st_uid == 0};
-  }
+std::optional<Credentials> owner_of(const Fd& file) {
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) return std::nullopt;
+  return Credentials{.user = status.st_uid, .groups = {status.st_gid}, .reads_everything = status.st_uid == 0};
 }
 
 Fd ProcessFiles::open(std::string_view path) const {
   const Fd root = root_of(pid_);
   const std::optional<Credentials> who = credentials_of(pid_);
   // Asked last: until it has exited, the id is nobody else's.
-  if (root && who && !has_exited(pidfd_)) return open_as(*who, root, path);
+  if (root && who && !has_exited(*pidfd_)) return open_as(*who, root, path);
   return after_exit_ ? open_as(*after_exit_, root_of(getpid()), path) : Fd();
 }
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "agent/tables/found_table.h"
+#include "agent/util/proc.h"
 
 namespace leasewatch {
 
@@ -16,6 +16,7 @@ struct Credentials {
 };
 
 std::optional<Credentials> credentials_of(int pid);
+std::optional<Credentials> owner_of(const Fd& file);
 
 // A regular file under `root` that `who` could read too, by a path with no link in it. Empty otherwise.
 Fd open_as(const Credentials& who, const Fd& root, std::string_view path);
@@ -23,14 +24,16 @@ Fd open_as(const Credentials& who, const Fd& root, std::string_view path);
 // Opens the files that a watched process names. It may be hostile, and the agent may be root.
 class ProcessFiles {
  public:
-  // `is_descendant`: the agent started it, so once it has gone its files may be looked for in the agent's own root.
-  ProcessFiles(const FoundTable& table, bool is_descendant);
+  // `pidfd` must outlive this. With `after_exit`, the files of a process that has gone are looked for in the agent's
+  // own root, which suits only a process that the agent started.
+  ProcessFiles(int pid, const Fd& pidfd, std::optional<Credentials> after_exit = {})
+      : pid_(pid), pidfd_(&pidfd), after_exit_(std::move(after_exit)) {}
 
   Fd open(std::string_view path) const;
 
  private:
   int pid_;
-  Fd pidfd_;
+  const Fd* pidfd_;
   std::optional<Credentials> after_exit_;
 };
 

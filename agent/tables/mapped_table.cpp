@@ -29,6 +29,7 @@ MappedTable map_table(int fd) {
   } start{};
   if (pread(fd, &start, sizeof start, 0) != sizeof start || start.magic == 0) return nullptr;
   if (start.magic != table::kMagic) throw Error("its table is corrupt");
+  if (start.version < table::kVersion) throw Error("it has an older shim; restart it to get the new shim");
   if (start.version != table::kVersion) {
     throw Error(fmt::format("its shim writes table version {}, and this leasewatch reads version {}", start.version,
                             table::kVersion));

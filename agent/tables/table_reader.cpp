@@ -291,8 +291,8 @@ Process TableReader::read(Histories histories) {
   // New sockets are told once, so they are kept for the read that counts.
   if (!stacks_.lacks_names()) read_sockets(routes);
   for (uint32_t i = 0, used = in_use(header.unseen, table::kMaxUnseen); i < used; ++i) {
-    process.unseen.push_back(
-        {stacks_.text(table_.unseen[i].client.get()), stacks_.text(table_.unseen[i].reason.get())});
+    if (const table::TextId client = table_.unseen[i].client.acquire(); client != 0)
+      process.unseen.push_back({stacks_.text(client), stacks_.text(table_.unseen[i].reason.get())});
   }
   for (size_t what = 0; what < kDroppedNames.size(); ++what) {
     process.dropped[kDroppedNames[what]] = header.dropped_by_kind[what].get();

@@ -9,58 +9,58 @@ namespace {
 
 constexpr uint32_t kRestingAfterTicks = 2;
 
-void note_calls(const Driver& driver, native::Look& look) {
+void note_calls(const Driver& driver, native::LeaseMemory& memory) {
   const uint32_t calls = driver.calls.get();
-  const bool attended = std::exchange(look.calls, calls) != calls || driver.in_call.get();
-  look.ticks_unattended = attended ? 0 : look.ticks_unattended + 1;
+  const bool attended = std::exchange(memory.calls, calls) != calls || driver.in_call.get();
+  memory.ticks_unattended = attended ? 0 : memory.ticks_unattended + 1;
 }
 
-bool is_resting(const native::Look& look) { return look.ticks_unattended >= kRestingAfterTicks; }
+bool is_resting(const native::LeaseMemory& memory) { return memory.ticks_unattended >= kRestingAfterTicks; }
 
 // An application may rest for as long as its sockets are silent, so only work that it leaves undone counts against it.
-bool has_work_waiting(const Driver& driver, const native::Watch& watch, const native::Look& look) {
+bool has_work_waiting(const Driver& driver, const native::Watch& watch, const native::LeaseMemory& memory) {
   const bool resolving = watch.cookie.get() == 0 && !driver.by_events.get();
-  return look.socket.readable || look.socket.unused || resolving;
+  return memory.socket.readable || memory.socket.unused || resolving;
 }
 
-Activity activity_of(const Driver* driver, const native::Watch& watch, const native::Look& look) {
+Activity activity_of(const Driver* driver, const native::Watch& watch, const native::LeaseMemory& memory) {
   const Activity said = watch.activity.get();
   if (said == Activity::idle || said == Activity::unknown) return said;
   if (driver != nullptr && driver->some_unread.get()) return Activity::unknown;
-  if (driver != nullptr && is_resting(look)) {
-    if (has_work_waiting(*driver, watch, look)) return Activity::idle;
+  if (driver != nullptr && is_resting(memory)) {
+    if (has_work_waiting(*driver, watch, memory)) return Activity::idle;
     if (!driver->by_events.get()) return Activity::unknown;
   }
-  return look.socket.readable ? Activity::unknown : said;
+  return memory.socket.readable ? Activity::unknown : said;
 }
 
 }  // namespace
 
-Activity judge_transfer(native::Session& session, const native::Watch& watch, native::Look& look) {
+Activity judge_transfer(native::Session& session, const native::Watch& watch, native::LeaseMemory& memory) {
   shim::Leases& leases = session.leases;
-  const Phase phase = leases.phase(look.id);
+  const Phase phase = leases.phase(memory.id);
   const auto* driver = static_cast<const Driver*>(watch.context.get());
-  if (driver != nullptr) note_calls(*driver, look);
-  if (driver != nullptr && driver->none_running.get() && is_resting(look)) {
+  if (driver != nullptr) note_calls(*driver, memory);
+  if (driver != nullptr && driver->none_running.get() && is_resting(memory)) {
     Sockets* sockets = Sockets::current();
-    leases.give_up(look.id, false);
-    leases.release(look.id, sockets->find(watch.fd.get(), watch.cookie.get()) != nullptr, Outcome::discarded);
+    leases.give_up(memory.id, false);
+    leases.release(memory.id, sockets->find(watch.fd.get(), watch.cookie.get()) != nullptr, Outcome::discarded);
     return Activity::unknown;
   }
   if (phase == Phase::waiting) {
     // libcurl does not say that a transfer is queued, only that it has stopped being so.
-    leases.flag(look.id, table::LeaseState::kEstimated);
+    leases.flag(memory.id, table::LeaseState::kEstimated);
     return Activity::unknown;
   }
 
   // A transfer that is paused or not driven is in the application's hands, whatever step it had reached.
-  const Activity activity = activity_of(driver, watch, look);
+  const Activity activity = activity_of(driver, watch, memory);
   const bool under_way = phase == Phase::connecting || phase == Phase::handshake || phase == Phase::sending;
   if (activity == Activity::idle && under_way) {
-    look.parked_in = phase;
-    leases.shift(look.id, phase, Phase::granted);
-  } else if (activity != Activity::idle && look.parked_in != Phase::free) {
-    leases.shift(look.id, Phase::granted, std::exchange(look.parked_in, Phase::free));
+    memory.parked_in = phase;
+    leases.shift(memory.id, phase, Phase::granted);
+  } else if (activity != Activity::idle && memory.parked_in != Phase::free) {
+    leases.shift(memory.id, Phase::granted, std::exchange(memory.parked_in, Phase::free));
   }
   return activity;
 }

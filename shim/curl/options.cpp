@@ -6,7 +6,7 @@ namespace leasewatch::curl {
 namespace {
 
 uint64_t hash_of(Value number) { return static_cast<uint64_t>(number); }
-uint64_t hash_of(const native::OwnedText& text) { return text.get() != nullptr ? native::fingerprint(text.get()) : 0; }
+uint64_t hash_of(const native::OwnedText& text) { return text.get() != nullptr ? shim::fingerprint(text.get()) : 0; }
 
 // The hash depends on the values alone, and not on the order or the number of the calls that set them.
 template <class Field>
@@ -14,7 +14,7 @@ void set_field(RouteOptions& route, Field& field, const auto& value) {
   const auto share = [&] {
     const auto place = std::bit_cast<uintptr_t>(&field) - std::bit_cast<uintptr_t>(&route);
     const uint64_t hash = hash_of(field);
-    return hash != 0 ? native::mix(native::mix(0, hash), place) : 0;
+    return hash != 0 ? shim::mix(shim::mix(0, hash), place) : 0;
   };
   route.hash ^= share();
   field = Field(value);

@@ -120,7 +120,7 @@ RouteName name_route(const Library& library, const char* origin, Value port, con
 uint64_t hash_of_proxy_variables() {
   uint64_t hash = 0;
   for (const char* value : {proxy_variable(false), proxy_variable(true), no_proxy_variable()}) {
-    hash = native::mix(hash, native::fingerprint(value != nullptr ? value : ""));
+    hash = shim::mix(hash, shim::fingerprint(value != nullptr ? value : ""));
   }
   return hash;
 }

@@ -39,7 +39,7 @@ constinit table::Cell<uint32_t> environment_tick;
 }
 
 Route route_to(Easy& easy, Session& session, const native::Origin& origin, Value port) {
-  using native::mix;
+  using shim::mix;
   Pool& pool = pool_of(easy);
   if (pool.session.acquire() != &session) enter_table(pool, *easy.library, session);
   const uint64_t place = mix(mix(origin.hash(), easy.options.route.hash), uint64_t{pool.id} << 32 | port);

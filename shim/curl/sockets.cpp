@@ -6,7 +6,7 @@
 namespace leasewatch::curl {
 
 uint64_t address_of(const char* remote_ip, int remote_port, int local_port) {
-  const auto hash = static_cast<uint32_t>(native::fingerprint(remote_ip != nullptr ? remote_ip : ""));
+  const auto hash = static_cast<uint32_t>(shim::fingerprint(remote_ip != nullptr ? remote_ip : ""));
   return uint64_t{hash | 1U << 31} << 32 | uint32_t{static_cast<uint16_t>(remote_port)} << 16 |
          static_cast<uint16_t>(local_port);
 }

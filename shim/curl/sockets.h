@@ -71,8 +71,8 @@ class Sockets {
   Session& session_;
   shim::Mutex chains_;
   table::Cell<int> end_;
-  shim::Untouched<table::Cell<int>, kBuckets> buckets_;
-  shim::Untouched<Socket, kMostDescriptors> sockets_;
+  shim::ZeroedArray<table::Cell<int>, kBuckets> buckets_;
+  shim::ZeroedArray<Socket, kMostDescriptors> sockets_;
 };
 
 }  // namespace leasewatch::curl

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <ranges>
 
-#include "shim/native/fingerprint.h"
+#include "shim/recorder/fingerprint.h"
 #include "shim/recorder/process.h"
 
 namespace leasewatch::native {
@@ -91,6 +91,11 @@ void write_name(const Module& module, ModuleName& name) {
   }
 }
 
+table::StackId stack_of_script() {
+  const auto capture = script_stack.acquire();
+  return capture != nullptr ? capture() : 0;
+}
+
 }  // namespace
 
 uintptr_t end_of_code(const void* function) { return module_at(reinterpret_cast<uintptr_t>(function)).segment_end; }
@@ -115,7 +120,7 @@ table::StackId CallStacks::store(std::span<const uintptr_t> addresses) {
 
 table::StackId CallStacks::intern(std::span<const uintptr_t> addresses) {
   uint64_t hash = 0;
-  for (const uintptr_t address : addresses) hash = mix(hash, address);
+  for (const uintptr_t address : addresses) hash = shim::mix(hash, address);
   table::Cell<uint64_t>& entry = remembered_[hash % kRemembered];
   if (const uint64_t known = entry.acquire(); (known ^ hash) <= kStackMask) return known & kStackMask;
 
@@ -128,12 +133,14 @@ table::StackId CallStacks::intern(std::span<const uintptr_t> addresses) {
 }
 
 table::StackId CallStacks::capture() {
+  if (const table::StackId script = stack_of_script(); script != 0) return script;
   Walk walk;
   if (const shim::DelayFork delay; delay.in_time()) _Unwind_Backtrace(add_frame, &walk);
   return intern({walk.addresses.data(), walk.depth});
 }
 
 table::StackId CallStacks::single(const void* return_address) {
+  if (const table::StackId script = stack_of_script(); script != 0) return script;
   const auto address = reinterpret_cast<uintptr_t>(return_address);
   return intern({&address, 1});
 }

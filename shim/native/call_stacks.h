@@ -6,6 +6,9 @@
 
 namespace leasewatch::native {
 
+// An interpreter sets this, so that a native pool's site is the script's line. It gives 0 where no script is running.
+inline constinit table::Cell<table::StackId (*)()> script_stack;
+
 // Puts native stacks in the table as modules and offsets. The agent gives them names.
 class CallStacks {
  public:
@@ -24,7 +27,7 @@ class CallStacks {
 
   shim::StackStore& store_;
   // The top of a hash of the addresses, and below it their stack.
-  shim::Untouched<table::Cell<uint64_t>, kRemembered> remembered_;
+  shim::ZeroedArray<table::Cell<uint64_t>, kRemembered> remembered_;
 };
 
 // Where the segment that holds this code ends.

@@ -29,7 +29,7 @@ bool has_settings(const char* name) { return std::memchr(name, '=', authority_of
     std::memcpy(text_.data() + scheme, host.data(), host.size());
     text_[length_] = '\0';
   }
-  hash_ = fingerprint(text());
+  hash_ = shim::fingerprint(text());
 }
 
 bool may_show_credentials(const char* url) { return std::strchr(authority_of(url).end(), '@') != nullptr; }

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "shim/native/fingerprint.h"
+#include "shim/recorder/fingerprint.h"
 
 namespace leasewatch::native {
 

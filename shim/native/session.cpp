@@ -85,24 +85,25 @@ void Session::orphan_leases(const void* context) {
   }
 }
 
-void Session::examine_lease(const Watch& watch, Look& look, bool ask_kernel, bool last) {
+void Session::examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_kernel, bool last) {
   // A lease that says that it moves, as most do, costs no system call.
   const uint32_t progress = watch.progress.get();
-  if (std::exchange(look.progress, progress) == progress && ask_kernel) {
-    look.socket = socket_state(watch.fd.get(), watch.cookie.get());
+  if (std::exchange(memory.progress, progress) == progress && ask_kernel) {
+    memory.socket = socket_state(watch.fd.get(), watch.cookie.get());
   }
-  if (look.socket.connected) leases.handshaking(look.id);
+  if (memory.socket.connected) leases.handshaking(memory.id);
 
   const Judge judge = watch.judge.get();
-  const Activity activity = judge != nullptr ? judge(*this, watch, look) : watch.activity.get();
+  const Activity activity = judge != nullptr ? judge(*this, watch, memory) : watch.activity.get();
   // Bytes that pile up unread are not the holder's progress.
-  if (look.socket.open && (activity != Activity::idle || !look.socket.readable)) look.bytes = look.socket.bytes_moved;
-  const auto request = recorder.inspector.observe(look.id, activity, progress + look.bytes);
+  if (memory.socket.open && (activity != Activity::idle || !memory.socket.readable))
+    memory.bytes = memory.socket.bytes_moved;
+  const auto request = recorder.inspector.observe(memory.id, activity, progress + memory.bytes);
   const table::StackId stack = watch.stack.acquire();
   if (request == shim::Inspector::Request::describe || (last && stack != 0)) {
     const ThreadName name{watch.thread_name[0].get(), watch.thread_name[1].get()};
     const std::string_view text(reinterpret_cast<const char*>(name.data()), sizeof name);
-    recorder.inspector.describe(look.id, stack, shim::at_most(text, text.find('\0')));
+    recorder.inspector.describe(memory.id, stack, shim::at_most(text, text.find('\0')));
   }
 }
 
@@ -113,10 +114,10 @@ void Session::examine(bool last) {
   for (uint32_t slot = 1; slot < used; ++slot) {
     const LeaseId id = watches_[slot].id.acquire();
     if (!id || leases.phase(id) == Phase::free) continue;
-    Look& look = looks_[slot];
-    const bool seen_before = look.id && look.id.generation == id.generation;
-    if (!seen_before) look = {.id = id, .progress = watches_[slot].progress.get()};
-    examine_lease(watches_[slot], look, last || (seen_before && (tick + slot) % period == 0), last);
+    LeaseMemory& memory = memories_[slot];
+    const bool seen_before = memory.id && memory.id.generation == id.generation;
+    if (!seen_before) memory = {.id = id, .progress = watches_[slot].progress.get()};
+    examine_lease(watches_[slot], memory, last || (seen_before && (tick + slot) % period == 0), last);
   }
   for (table::RouteId route = 1; route <= last_idle_route_.get(); ++route) {
     const uint32_t idle = std::min(idle_[route].get(), table::kMaxLeases);

@@ -13,7 +13,7 @@ class Session;
 struct Watch;
 
 // The ticker's memory of one lease.
-struct Look {
+struct LeaseMemory {
   LeaseId id;
   uint32_t progress;
   uint64_t bytes;
@@ -25,7 +25,7 @@ struct Look {
 };
 
 // An adapter's own judgement of what a holder is doing. The ticker calls it.
-using Judge = Activity (*)(Session& session, const Watch& watch, Look& look);
+using Judge = Activity (*)(Session& session, const Watch& watch, LeaseMemory& memory);
 
 // Written by the lease's holder and read by the ticker, which never touches the service's own objects.
 struct alignas(64) Watch {
@@ -104,15 +104,15 @@ class Session {
 
   static Session* create();
   void examine(bool last);
-  void examine_lease(const Watch& watch, Look& look, bool ask_kernel, bool last);
+  void examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_kernel, bool last);
 
   static inline constinit table::Cell<Session*> running;
 
   table::Cell<uint32_t> ticks_;
   table::Cell<table::RouteId> last_idle_route_;
-  shim::Untouched<table::Cell<uint32_t>, table::kMaxRoutes> idle_;
-  shim::Untouched<Watch, table::kMaxLeases> watches_;
-  shim::Untouched<Look, table::kMaxLeases> looks_;
+  shim::ZeroedArray<table::Cell<uint32_t>, table::kMaxRoutes> idle_;
+  shim::ZeroedArray<Watch, table::kMaxLeases> watches_;
+  shim::ZeroedArray<LeaseMemory, table::kMaxLeases> memories_;
 };
 
 // Zeroed pages that cost nothing until they are used, and are never given back. Null if the system refuses.

@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "shim/recorder/safe_names.h"
+
 namespace leasewatch::shim {
 
 using table::PoolState;
@@ -77,8 +79,10 @@ table::RouteId Catalog::add_route(table::PoolId pool, table::TextId name, uint32
   return id;
 }
 
-table::RouteId Catalog::route(table::PoolId pool, std::string_view name, uint32_t key) {
+table::RouteId Catalog::route(table::PoolId pool, std::string_view address, uint32_t key, std::string_view label) {
   if (pool == 0) return 0;
+  const SafeName safe = safe_route_name(address, label);
+  const std::string_view name = safe.text();
   const std::lock_guard lock(mutex_);
   const bool room = table_.header.routes.get() < kNamedRoutes;
   // Once full, new names are not stored: a crawler's hosts would crowd out the text of stacks.
@@ -128,10 +132,20 @@ void Catalog::add_unseen(std::string_view client, std::string_view reason) {
   for (uint32_t i = 0; i < count; ++i) {
     if (table_.unseen[i].client.get() == client_id && table_.unseen[i].reason.get() == reason_id) return;
   }
-  if (count == table::kMaxUnseen) return;
-  table_.unseen[count].client.set(client_id);
-  table_.unseen[count].reason.set(reason_id);
-  table_.header.unseen.publish(count + 1);
+  uint32_t at = 0;
+  while (at < count && table_.unseen[at].client.get() != 0) ++at;
+  if (at == table::kMaxUnseen) return;
+  table_.unseen[at].reason.set(reason_id);
+  table_.unseen[at].client.publish(client_id);
+  table_.header.unseen.publish(std::max(count, at + 1));
+}
+
+void Catalog::remove_unseen(std::string_view client) {
+  const table::TextId client_id = stacks_.text(client);
+  const std::lock_guard lock(mutex_);
+  for (table::Unseen& entry : table_.unseen) {
+    if (entry.client.get() == client_id) entry.client.set(0);
+  }
 }
 
 }  // namespace leasewatch::shim

@@ -21,13 +21,17 @@ class Catalog {
   // The pool's object no longer exists. Orphan its leases first.
   void forget_pool(table::PoolId pool);
 
-  // `name` is scheme, host and port, and whatever else the client keys routes by. It must hold no path or credential.
-  table::RouteId route(table::PoolId pool, std::string_view name, uint32_t key = 0);
+  // `address` and `label` may be raw: only what safe_route_name() keeps of them is stored. `key` tells apart routes
+  // that the client keeps apart but that read the same.
+  table::RouteId route(table::PoolId pool, std::string_view address, uint32_t key = 0, std::string_view label = {});
+  // False once the route's record has gone to another. Ask for the route again then, and set its limits.
+  bool is_current(table::RouteId route) const { return route != 0; }
   void set_limits(table::RouteId route, uint32_t route_limit, uint32_t pool_limit, bool default_limit = false);
 
   table::SiteId site(table::RouteId route, table::StackId stack);
 
   void add_unseen(std::string_view client, std::string_view reason);
+  void remove_unseen(std::string_view client);
   void add_library(std::string_view prefix) { descriptions_.add_library(prefix); }
 
  private:
@@ -39,10 +43,10 @@ class Catalog {
   Descriptions& descriptions_;
   const table::TextId other_;
   Mutex mutex_;
-  Untouched<table::RouteId, table::kMaxPools> newest_route_;
-  Untouched<table::RouteId, table::kMaxRoutes> next_route_;
-  Untouched<table::SiteId, table::kMaxRoutes> first_site_;
-  Untouched<table::SiteId, table::kMaxSites> next_site_;
+  ZeroedArray<table::RouteId, table::kMaxPools> newest_route_;
+  ZeroedArray<table::RouteId, table::kMaxRoutes> next_route_;
+  ZeroedArray<table::SiteId, table::kMaxRoutes> first_site_;
+  ZeroedArray<table::SiteId, table::kMaxSites> next_site_;
 };
 
 }  // namespace leasewatch::shim

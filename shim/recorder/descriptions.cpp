@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "shim/native/fingerprint.h"
+#include "shim/recorder/fingerprint.h"
 
 namespace leasewatch::shim {
 namespace {
@@ -47,7 +47,7 @@ void Descriptions::add_lines(table::AdapterId adapter, std::string_view text) {
 }
 
 table::AdapterId Descriptions::add_adapter(std::string_view text) {
-  const uint64_t hash = native::fingerprint(text);
+  const uint64_t hash = fingerprint(text);
   const std::lock_guard lock(mutex_);
   for (table::AdapterId id = 1; id <= adapters_; ++id) {
     if (hashes_[id] == hash) return id;

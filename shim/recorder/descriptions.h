@@ -24,7 +24,7 @@ class Descriptions {
   StackStore& stacks_;
   Mutex mutex_;
   uint32_t adapters_ = 0;
-  Untouched<uint64_t, table::kMaxAdapters> hashes_;
+  ZeroedArray<uint64_t, table::kMaxAdapters> hashes_;
 };
 
 }  // namespace leasewatch::shim

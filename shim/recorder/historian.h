@@ -30,7 +30,7 @@ class Historian {
   table::Table& table_;
   const Inspector& inspector_;
   Millis ran_ms_ = 0;
-  Untouched<Memory, table::kMaxRoutes> memories_;
+  ZeroedArray<Memory, table::kMaxRoutes> memories_;
 };
 
 }  // namespace leasewatch::shim

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "shim/recorder/safe_names.h"
+
 namespace leasewatch::shim {
 namespace {
 
@@ -20,11 +22,6 @@ constexpr uint32_t kDescribeAfterMs = 500;
 void add_saturating(table::Cell<uint32_t>& total, uint32_t ms) { total.set(clamp_ms(Millis{total.get()} + ms)); }
 
 LeaseId id_of(uint32_t slot, LeaseState state) { return {slot, state.generation & 0x7fff'ffff}; }
-
-// Some servers put the request line in the thread's name.
-std::string_view without_urls(std::string_view name) {
-  return at_most(name, std::min({name.find(" /"), name.find("://"), name.find_first_of("?=")}));
-}
 
 constexpr auto kByThreadAndPool = [](const auto& a, const auto& b) {
   return std::tie(a.thread, a.pool) < std::tie(b.thread, b.pool);
@@ -68,7 +65,8 @@ void Inspector::describe(LeaseId id, table::StackId stack, std::string_view thre
   if (memory == nullptr) return;
   memory->described = true;
   Lease& lease = table_.leases[id.slot];
-  thread_name = without_urls(thread_name);
+  const SafeName safe = safe_thread_name(thread_name);
+  thread_name = safe.text();
   for (size_t i = 0; i < std::min(thread_name.size(), lease.seen.thread_name.size()); ++i) {
     lease.seen.thread_name[i].set(thread_name[i]);
   }

@@ -69,9 +69,9 @@ class Inspector {
   Leases& leases_;
   const bool keep_orphans_;
   uint32_t idle_sockets_ = 0;
-  Untouched<Memory, table::kMaxLeases> memories_;
-  Untouched<Tally, table::kMaxRoutes> tallies_;
-  Untouched<ThreadWait, table::kMaxLeases> thread_waits_;
+  ZeroedArray<Memory, table::kMaxLeases> memories_;
+  ZeroedArray<Tally, table::kMaxRoutes> tallies_;
+  ZeroedArray<ThreadWait, table::kMaxLeases> thread_waits_;
 };
 
 }  // namespace leasewatch::shim

@@ -1,13 +1,17 @@
 #include "shim/recorder/process.h"
 
+#include <link.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <mutex>
 #include <new>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -17,7 +21,8 @@
 namespace leasewatch::shim {
 namespace {
 
-constexpr timespec kTick{0, 125'000'000};
+constexpr Millis kTickMs = 125;
+constexpr size_t kStackBytes = size_t{1} << 20;
 constexpr Millis kRetryAfterMs = 1000;
 // Process::fork_delays counts the delays below this, and the forks under way in multiples of it.
 constexpr uint32_t kForking = 1U << 20;
@@ -31,11 +36,19 @@ struct Process {
   Notice refusal;
   Millis next_try_ms = 0;
   std::atomic<uint32_t> fork_delays;
+  Mutex pausing;
+  pthread_t ticker{};
+  bool ticking = false;
+  table::Cell<uint32_t> stop_ticking;  // a futex
+  Millis next_tick_ms = 0;
+  bool table_closed = false;
 };
 constinit Process process;
+constinit std::array<char, 128> default_service{};
 
 std::string_view service_name(std::string_view fallback) {
-  for (const std::string_view name : {environment("LEASEWATCH_SERVICE"), environment("OTEL_SERVICE_NAME"), fallback}) {
+  for (const std::string_view name : {environment("LEASEWATCH_SERVICE"), environment("OTEL_SERVICE_NAME"), fallback,
+                                      std::string_view(default_service.data())}) {
     if (!name.empty()) return name;
   }
   return program_invocation_short_name;
@@ -69,30 +82,42 @@ bool keep_table_in_sight() {
   return true;
 }
 
-void* tick_forever(void* recorder) {
+// The time of the next tick outlasts a pause, so a process that forks all the time still has ticks. False on a pause.
+bool await_tick() {
+  const timespec left{0, std::clamp(process.next_tick_ms - now_ms(), Millis{0}, kTickMs) * 1'000'000};
+  if (left.tv_nsec != 0) syscall(SYS_futex, &process.stop_ticking, FUTEX_WAIT_PRIVATE, 0, &left);
+  return left.tv_nsec == 0 || process.stop_ticking.acquire() == 0;
+}
+
+void* keep_ticking(void* recorder) {
   prctl(PR_SET_NAME, "leasewatch");
-  bool open = true;
-  for (unsigned tick = 1; tick % kTicksPerLoneCheck != 0 || !is_last_thread(); ++tick) {
-    nanosleep(&kTick, nullptr);
+  for (unsigned tick = 1; (tick % kTicksPerLoneCheck != 0 || !is_last_thread()) && await_tick(); ++tick) {
     static_cast<Recorder*>(recorder)->tick(now_ms());
-    open = open && keep_table_in_sight();
+    process.table_closed = process.table_closed || !keep_table_in_sight();
+    process.next_tick_ms = now_ms() + kTickMs;
   }
   return nullptr;
 }
 
-// The service's signals must go to the service's threads. Faults stay open, because a JVM handles its own.
 bool start_ticker(Recorder* recorder) {
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  pthread_t thread{};
-  errno = pthread_create(&thread, nullptr, tick_forever, recorder);
-  const bool started = errno == 0;
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (started) pthread_detach(thread);
-  return started;
+  const std::lock_guard lock(process.pausing);
+  process.stop_ticking.set(0);
+  if (process.next_tick_ms == 0) process.next_tick_ms = now_ms() + kTickMs;
+  if (!process.ticking) process.ticking = start_thread(process.ticker, keep_ticking, recorder);
+  return process.ticking;
+}
+
+// glibc takes a thread's own variables out of its stack.
+size_t thread_local_bytes() {
+  size_t total = 0;
+  const auto add = [](dl_phdr_info* module, size_t /*size*/, void* sum) {
+    for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+      if (segment.p_type == PT_TLS) *static_cast<size_t*>(sum) += segment.p_memsz;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(add, &total);
+  return total;
 }
 
 // Bounded, because the fork may come from a signal handler that interrupted the very work that it waits for.
@@ -138,6 +163,55 @@ Recorder* create_recorder(std::string_view service) {
 }
 
 }  // namespace
+
+// The service's signals must go to the service's threads. Faults stay open, because a JVM handles its own.
+bool start_thread(pthread_t& thread, void* (*run)(void*), void* argument) {
+  // Kept across a fork, in whose child the loader's list may be locked for good.
+  static constinit table::Cell<size_t> stack_bytes;
+  if (stack_bytes.get() == 0) stack_bytes.set(kStackBytes + thread_local_bytes());
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes.get());
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  int error = pthread_create(&thread, &attributes, run, argument);
+  if (error == EINVAL) error = pthread_create(&thread, nullptr, run, argument);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  pthread_attr_destroy(&attributes);
+  errno = error;
+  return error == 0;
+}
+
+bool pause_ticker() {
+  const KeepErrno keep_errno;
+  const std::lock_guard lock(process.pausing);
+  if (!process.ticking || pthread_equal(process.ticker, pthread_self()) != 0) return false;
+  process.stop_ticking.publish(1);
+  syscall(SYS_futex, &process.stop_ticking, FUTEX_WAKE_PRIVATE, 1);
+  pthread_join(process.ticker, nullptr);
+  process.ticking = false;
+  return true;
+}
+
+void resume_ticker() {
+  const KeepErrno keep_errno;
+  Recorder* recorder = process.recorder.acquire();
+  if (recorder != nullptr && !start_ticker(recorder))
+    recorder->catalog.add_unseen("open leases", "the system refused the shim a thread after a fork");
+}
+
+void set_default_service(std::string_view name) {
+  name = at_most(name, default_service.size() - 1);
+  *std::copy(name.begin(), name.end(), default_service.begin()) = '\0';
+}
+
+void rename_service(std::string_view name) {
+  Recorder* recorder = process.recorder.acquire();
+  if (recorder != nullptr && !name.empty()) recorder->name_service(service_name(name));
+}
 
 DelayFork::DelayFork() : in_time_(process.fork_delays++ < kForking) {}
 

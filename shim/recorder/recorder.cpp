@@ -25,15 +25,20 @@ Recorder::Recorder(table::Table& table, const Options& options)
       holders(table, options.all_stacks),
       table_(table),
       historian_(table, inspector) {
-  table.header.service.set(stacks.text(options.service));
+  name_service(options.service);
   table.header.version.set(table::kVersion);
   table.header.magic.publish(table::kMagic);
 }
 
 void Recorder::add_examiner(Examiner examiner) {
-  for (table::Cell<Examiner>& entry : examiners_) {
-    Examiner present = nullptr;
-    if (entry.replace(present, examiner) || present == examiner) return;
+  auto* added = static_cast<ExaminerLink*>(std::calloc(1, sizeof(ExaminerLink)));
+  if (added == nullptr)
+    return catalog.add_unseen("some pools", "the system refused the shim the memory to follow them");
+  added->examiner = examiner;
+  table::Cell<ExaminerLink*>* end = &examiners_;
+  for (ExaminerLink* link = nullptr; !end->replace(link, added); link = nullptr) {
+    if (link->examiner == examiner) return std::free(added);
+    end = &link->next;
   }
 }
 
@@ -48,8 +53,8 @@ void Recorder::examine(Millis now, bool last) {
   const Millis gap = now - last_tick_ms_;
   const Millis ran_ms = std::min(gap, kLongestRunningGapMs);
   last_tick_ms_ = now;
-  for (const table::Cell<Examiner>& entry : examiners_) {
-    if (const Examiner examiner = entry.acquire(); examiner != nullptr) examiner(*this, last);
+  for (const ExaminerLink* link = examiners_.acquire(); link != nullptr; link = link->next.acquire()) {
+    link->examiner(*this, last);
   }
   inspector.sweep(now, ran_ms);
   holders.refill(ran_ms);

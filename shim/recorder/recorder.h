@@ -22,7 +22,9 @@ class Recorder {
 
   Recorder(table::Table& table, const Options& options);
 
+  // Adding the same one again does nothing.
   void add_examiner(Examiner examiner);
+  void name_service(std::string_view name) { table_.header.service.publish(stacks.text(name)); }
   void count_dropped(Dropped what, uint32_t count = 1) { table_.header.dropped(what).add(count); }
   // No open lease has a slot as high as this.
   uint32_t slots_used() const { return table_.header.leases.get(); }
@@ -41,12 +43,17 @@ class Recorder {
   Holders holders;
 
  private:
+  struct ExaminerLink {
+    Examiner examiner;
+    table::Cell<ExaminerLink*> next;
+  };
+
   bool has_open_leases() const;
   void examine(Millis now, bool last);
 
   table::Table& table_;
   Historian historian_;
-  std::array<table::Cell<Examiner>, 4> examiners_;
+  table::Cell<ExaminerLink*> examiners_;
   Mutex ticking_;
   Millis last_tick_ms_ = now_ms();
   bool finished_ = false;

@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include "shim/recorder/fingerprint.h"
+
 namespace leasewatch::shim {
 namespace {
-
-uint32_t fnv1a(std::string_view value) {
-  uint32_t hash = 2166136261U;
-  for (const char byte : value) hash = (hash ^ static_cast<uint8_t>(byte)) * 16777619U;
-  return hash;
-}
 
 std::string_view storable(std::string_view value) {
   return at_most(value, std::min(value.find('\0'), size_t{table::kMaxTextLength}));
@@ -31,7 +27,7 @@ bool StackStore::holds(table::TextId id, std::string_view value) const {
 }
 
 table::TextId& StackStore::index_entry(std::string_view value) {
-  uint32_t slot = fnv1a(value) % kTextSlots;
+  uint64_t slot = fingerprint(value) % kTextSlots;
   while (text_index_[slot] != 0 && !holds(text_index_[slot], value)) slot = (slot + 1) % kTextSlots;
   return text_index_[slot];
 }

@@ -37,8 +37,8 @@ class StackStore {
   table::Table& table_;
   Mutex mutex_;
   uint32_t texts_ = 0;
-  Untouched<table::TextId, kTextSlots> text_index_;
-  Untouched<Links, table::kMaxFrames> links_;
+  ZeroedArray<table::TextId, kTextSlots> text_index_;
+  ZeroedArray<Links, table::kMaxFrames> links_;
 };
 
 }  // namespace leasewatch::shim

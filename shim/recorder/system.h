@@ -66,9 +66,9 @@ class KeepErrno {
 
 // An array in memory that is already zero. Constructing it writes nothing, so unused pages stay free.
 template <class T, size_t N>
-class Untouched {
+class ZeroedArray {
  public:
-  Untouched() {}  // NOLINT(modernize-use-equals-default): `= default` would zero it
+  ZeroedArray() {}  // NOLINT(modernize-use-equals-default): `= default` would zero it
   T& operator[](size_t index) { return items_[index]; }
   const T& operator[](size_t index) const { return items_[index]; }
 

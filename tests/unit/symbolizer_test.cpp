@@ -17,7 +17,8 @@ namespace {
 class Naming : public testing::Test {
  protected:
   static Symbolizer of_this_process(Millis give_up_after_ms = 60'000) {
-    return Symbolizer({FoundTable{getpid(), open_pidfd(getpid())}, false}, give_up_after_ms);
+    static const Fd pidfd = open_pidfd(getpid());
+    return Symbolizer({getpid(), pidfd}, give_up_after_ms);
   }
 
   static uint32_t offset_of_function() {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace leasewatch::native {
+namespace leasewatch::shim {
 
 inline uint64_t mix(uint64_t hash, uint64_t word) {
   const __uint128_t product = __uint128_t{hash ^ word} * 0x9e37'79b9'7f4a'7c15;
@@ -30,4 +30,4 @@ inline uint64_t fingerprint(std::string_view text) {
   return mix(hash, word);
 }
 
-}  // namespace leasewatch::native
+}  // namespace leasewatch::shim
