@@ -161,14 +161,14 @@ def test_churn_has_its_reason_and_every_missing_timeout(family, reason, options)
     assert run.checkpoint()["failures"] == 0
     finding = finding_of(family, run, "connection_churn", lambda finding: finding["evidence"]["recent_leases"] >= 80)
     assert (finding["evidence"]["reason"], finding["evidence"]["retries"]) == (reason, 2)
-    assert reason != "closed_unread" or "before HttpClient 5.2" in finding["advice"]
+    assert reason != "closed_unread" or "before HttpClient 5.1.4" in finding["advice"]
     settings = run.await_finding("risky_config")["evidence"]["settings"]
     assert settings == ["lease_timeout", "connect_timeout", "read_timeout"]
     run.finish(["connection_churn"])
 
 
 @on("5")
-def test_closing_unread_keeps_the_connection_from_5_2(family):
+def test_closing_unread_keeps_the_connection_from_5_1_4(family):
     assert family.assert_quiet(family.run("Churn"))["routes"][0]["reused"] == 80
 
 

@@ -36,6 +36,8 @@ SPRING = sdk(
     release=17,
 )
 
+WHAT_TO_CLOSE = {AWS1: "S3Object", AWS2: "ResponseInputStream", OLDER_AWS2: "ResponseInputStream"}
+
 LEAKS = pytest.mark.parametrize(
     ("programs", "main", "function", "client", "status"),
     [
@@ -64,7 +66,8 @@ def assert_three_leaks(stage, run, function, client, status):
 @LEAKS
 def test_leak_is_named_at_the_services_line(stage, programs, main, function, client, status):
     stage.programs = programs
-    assert_three_leaks(stage, stage.run(main, env=NO_CLOUD), function, client, status)
+    finding = assert_three_leaks(stage, stage.run(main, env=NO_CLOUD), function, client, status)
+    assert WHAT_TO_CLOSE.get(programs, "the response") in finding["advice"]
 
 
 @LEAKS
@@ -104,7 +107,9 @@ def test_unclosed_oss_objects_give_the_time_left_and_then_the_blocked_threads(st
     run.collect_garbage()
     finding = run.await_finding("leaked", lambda f: f["count"] == 1024 and f["evidence"]["waiting"] == 20)
     assert finding["headline"] == "1024 of 1024 slots lost, 20 callers waiting"
-    assert run.await_finding("risky_config")["evidence"]["settings"] == ["lease_timeout"]
+    risky = run.await_finding("risky_config")
+    assert risky["evidence"]["settings"] == ["lease_timeout"]
+    assert "ClientBuilderConfiguration's connectionRequestTimeout" in risky["advice"]
     run.finish(["leaked"], passing=["abandoned"])
 
 

@@ -141,7 +141,7 @@ def test_collection_that_is_ignored_at_exit_is_on_record(java, tmp_path, collect
     command = java(25, "-XX:+UnlockExperimentalVMOptions", "-Xms512m", "-Xmx512m", *collector)
     done = leasewatch("run", "--no-kernel", "--fail-on", "leaked", "--report", tmp_path / "report.json", "--", *command)
     assert json.loads((tmp_path / "report.json").read_text())["dropped"]["collections"] == 1
-    assert "ignored a request to collect" in done.stderr
+    assert (done.returncode, "ignored a request to collect" in done.stderr) == (4, True)
 
 
 def test_service_can_call_nothing_of_the_shim_but_what_woven_code_does(stage):

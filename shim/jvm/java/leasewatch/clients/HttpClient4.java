@@ -61,7 +61,7 @@ class HttpClient4 extends ApacheClient {
 
   @Override
   public Description describe(Release release) {
-    return apache()
+    return ApacheSdks.addTo(apache())
         .provesLeak()
         .reclaimable()
         .blocksThread()

@@ -49,13 +49,14 @@ final class HttpClient5 extends ApacheClient {
 
   @Override
   public Description describe(Release release) {
-    return Version5.describe(release)
+    return ApacheSdks.addTo(Version5.describe(release))
         .provesLeak()
         .reclaimable()
         .blocksThread()
         .closing("*.impl.io.ChunkedInputStream.close", "*.impl.io.ContentLengthInputStream.close")
         .closesOnError("*ClientExec.execute")
-        .handshakeTimeout("SocketConfig's soTimeout")
+        .handshakeTimeout(release.isBefore(5, 2) ? "SocketConfig's soTimeout"
+                                                 : "SocketConfig's soTimeout and TlsConfig's handshakeTimeout")
         .returnLease("close the response on every path (try-with-resources), or pass an HttpClientResponseHandler")
         .abort("call cancel() on the request, before anything closes the response or its stream")
         .keepConnection(release.isBefore(5, 1, 4)
