@@ -210,6 +210,7 @@ bool start_agent(JNIEnv* jni, jvmtiEnv* jvmti) {
   jvmti = join(jni, jvmti);
   if (jvmti == nullptr || agent.watching.exchange(true)) return jvmti != nullptr;
 
+  if (agent.looked_with != nullptr) agent.looked_with->catalog.remove_unseen(kAfterTheLook);
   jvmtiCapabilities capabilities{};
   capabilities.can_retransform_classes = 1;
   jvmti->AddCapabilities(&capabilities);

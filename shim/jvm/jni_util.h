@@ -2,12 +2,9 @@
 
 #include <jvmti.h>
 
-#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
-
-#include "shim/table/layout.h"
 
 namespace leasewatch::jvm {
 
@@ -54,18 +51,28 @@ class Allocated {
   T* data_ = nullptr;
 };
 
-// A byte[] of UTF-8.
+// A byte[] of UTF-8, whole: cutting an address short could hide what makes it private. Empty if there is no memory.
 class Text {
  public:
-  Text(JNIEnv* jni, jbyteArray bytes) : length_(std::min<jsize>(jni->GetArrayLength(bytes), table::kMaxTextLength)) {
-    jni->GetByteArrayRegion(bytes, 0, length_, reinterpret_cast<jbyte*>(buffer_.data()));
+  Text(JNIEnv* jni, jbyteArray array)
+      : jni_(jni),
+        array_(array),
+        length_(static_cast<size_t>(jni->GetArrayLength(array))),
+        bytes_(jni->GetByteArrayElements(array, nullptr)) {
     threw(jni);
   }
-  operator std::string_view() const { return {buffer_.data(), static_cast<size_t>(length_)}; }
+  Text(const Text&) = delete;
+  Text& operator=(const Text&) = delete;
+  ~Text() {
+    if (bytes_ != nullptr) jni_->ReleaseByteArrayElements(array_, bytes_, JNI_ABORT);
+  }
+  operator std::string_view() const { return {reinterpret_cast<const char*>(bytes_), bytes_ != nullptr ? length_ : 0}; }
 
  private:
-  std::array<char, table::kMaxTextLength> buffer_;
-  jsize length_;
+  JNIEnv* jni_;
+  jbyteArray array_;
+  size_t length_;
+  jbyte* bytes_;
 };
 
 // Null if there is no memory.

@@ -10,6 +10,7 @@
 #include "shim/jvm/holder_natives.h"
 #include "shim/jvm/own_classes.h"
 #include "shim/jvm/test_runners.h"
+#include "shim/recorder/process.h"
 
 namespace leasewatch::jvm {
 namespace {
@@ -89,15 +90,6 @@ jint java_version(JNIEnv* /*jni*/, jclass /*recorder*/) {
   return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
 }
 
-table::AdapterId describe_adapter(JNIEnv* jni, jclass /*recorder*/, jbyteArray text) {
-  jbyte* bytes = jni->GetByteArrayElements(text, nullptr);
-  if (bytes == nullptr) return 0;
-  const auto length = static_cast<size_t>(jni->GetArrayLength(text));
-  const table::AdapterId id = recorder->descriptions.add_adapter({reinterpret_cast<const char*>(bytes), length});
-  jni->ReleaseByteArrayElements(text, bytes, JNI_ABORT);
-  return id;
-}
-
 void check_handshake(JNIEnv* /*jni*/, jclass /*recorder*/, LeaseId lease, jint fd) {
   sockaddr_storage peer{};
   socklen_t length = sizeof peer;
@@ -115,7 +107,8 @@ auto catalog_natives() {
              [](Env jni, jclass, Id caller, jbyteArray function, jbyteArray file, Id line) {
                return recorder->stacks.push(caller, Runtime::jvm, Text(jni, function), Text(jni, file), line);
              }),
-      native("describeAdapter", "([B)I", describe_adapter),
+      native("describeAdapter", "([B)I",
+             [](Env jni, jclass, jbyteArray text) { return recorder->descriptions.add_adapter(Text(jni, text)); }),
       native("connectBegan", "(I)V", [](Env, jclass, Id route) { recorder->connects.begin(route); }),
       native("connectSucceeded", "(I)V", [](Env, jclass, Id route) { recorder->connects.succeeded(route); }),
       native("connectFailed", "(I[B)V",
@@ -126,14 +119,16 @@ auto catalog_natives() {
              }),
       native("closePool", "(II)V", [](Env, jclass, Id pool, Id stack) { recorder->catalog.close_pool(pool, stack); }),
       native("forgetPool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.forget_pool(pool); }),
+      native("nameService", "([B)V", [](Env jni, jclass, jbyteArray name) { shim::rename_service(Text(jni, name)); }),
       native("addUnseen", "([B[B)V",
              [](Env jni, jclass, jbyteArray client, jbyteArray reason) {
                recorder->catalog.add_unseen(Text(jni, client), Text(jni, reason));
              }),
-      native("route", "(I[BI)I",
-             [](Env jni, jclass, Id pool, jbyteArray name, Id key) {
-               return recorder->catalog.route(pool, Text(jni, name), key);
+      native("route", "(I[BI[B)I",
+             [](Env jni, jclass, Id pool, jbyteArray address, Id key, jbyteArray label) {
+               return recorder->catalog.route(pool, Text(jni, address), key, Text(jni, label));
              }),
+      native("isCurrent", "(I)Z", [](Env, jclass, Id route) { return recorder->catalog.is_current(route); }),
       native("setLimits", "(IIIZ)V",
              [](Env, jclass, Id route, Id route_limit, Id pool_limit, jboolean by_default) {
                recorder->catalog.set_limits(route, route_limit, pool_limit, by_default != JNI_FALSE);

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "shim/recorder/system.h"
+#include "shim/table/cell.h"
 
 namespace leasewatch::jvm {
 namespace {

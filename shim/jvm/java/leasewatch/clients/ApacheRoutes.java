@@ -4,7 +4,6 @@ import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import leasewatch.pool.FieldPath;
 
 /** Names the HttpRoute of any Apache client: "https://reviews:443 via http://proxy:3128 from 10.0.0.2". */
@@ -48,23 +47,11 @@ final class ApacheRoutes {
     Object endpoint = HOST.getOrSelf(httpHost);
     int port = PORT.getInt(endpoint, -1);
     if (port < 0) port = "https".equals(scheme) ? 443 : 80;
-    name.append(scheme).append("://").append(bareHost((String) HOST_NAME.get(endpoint))).append(':').append(port);
+    name.append(scheme).append("://").append(bracketed((String) HOST_NAME.get(endpoint))).append(':').append(port);
   }
 
-  /** HttpHost takes any string, so a mistake in the service can put credentials or a path there. */
-  private static String bareHost(String text) {
-    // A "://" further on is part of a path or a query.
-    int start = text.startsWith("://", endOfHost(text, 0) - 1) ? text.indexOf("://") + 3 : 0;
-    int end = endOfHost(text, start);
-    int at = text.lastIndexOf('@');
-    if (at > end) return "invalid";
-    String host = text.substring(Math.max(start, at + 1), end).toLowerCase(Locale.ROOT);
-    return host.indexOf(':') >= 0 && !host.startsWith("[") ? '[' + host + ']' : host;
-  }
-
-  private static int endOfHost(String text, int start) {
-    int end = start;
-    while (end < text.length() && "/?#".indexOf(text.charAt(end)) < 0) end++;
-    return end;
+  private static String bracketed(String host) {
+    return host.indexOf(':') != host.lastIndexOf(':') && host.matches("[0-9a-fA-F:.]+(%\\w+)?") ? '[' + host + ']'
+                                                                                                : host;
   }
 }

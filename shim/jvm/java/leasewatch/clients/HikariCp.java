@@ -74,7 +74,7 @@ final class HikariCp extends JdbcPool {
   }
 
   @Override
-  String chosenName(Object manager) throws Exception {
+  protected String chosenName(Object manager) throws Exception {
     String poolName = (String) NAME.get(manager);
     return poolName == null || poolName.startsWith("HikariPool-") ? null : poolName;
   }

@@ -14,15 +14,10 @@ abstract class JdbcPool extends BlockingPool {
   /** Anything but a String counts as unknown. */
   abstract Object url(Object manager) throws Exception;
 
-  /** The name that the service gave the pool; null if it has none, or one that differs between runs. */
-  String chosenName(Object manager) throws Exception {
-    return null;
-  }
-
   @Override
   protected final String routeName(Object manager, Object route) throws Exception {
     Object url = url(manager);
-    return JdbcRoutes.name(url instanceof String ? (String) url : null, chosenName(manager));
+    return url instanceof String && ((String) url).startsWith("jdbc:") ? (String) url : "jdbc";
   }
 
   /** For discard(), on the driver's own connection: some drivers commit when they are closed. */

@@ -54,7 +54,13 @@ public abstract class Client implements RecipeSource {
     return true;
   }
 
+  /** An address or a URL. It may be raw: the recorder keeps only its scheme, hosts and ports. */
   protected abstract String routeName(Object manager, Object route) throws Exception;
+
+  /** The name that the service gave the pool; null if it has none, or one that differs between runs. */
+  protected String chosenName(Object manager) throws Exception {
+    return null;
+  }
 
   /** 0 where there is no limit. */
   protected abstract int routeLimit(Object manager, Object route) throws Exception;

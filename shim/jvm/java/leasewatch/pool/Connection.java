@@ -4,7 +4,8 @@ package leasewatch.pool;
 final class Connection extends WeakMap.Entry {
   static final WeakMap<Connection> ALL = new WeakMap<>(true);
 
-  final Route route;
+  /** Of its last lease, since an earlier one may have gone stale. */
+  Route route;
   /** Of its open lease, or 0. A number, because storing a new object in an old one costs the collector work. */
   int slot;
   long receipt;

@@ -12,6 +12,7 @@ public final class Connects {
   private Connects() {}
 
   public static void began(Route route) {
+    route.renew();
     Recorder.connectBegan(route.id);
   }
 

@@ -40,6 +40,7 @@ public final class Examiner implements Runnable {
     Submission.giveUpCollected();
     for (Pool dropped; (dropped = Pool.ALL.pollCollected()) != null;) {
       dropped.dropped = true;
+      Pool.OPEN.remove(dropped);
       dropped.orphanLeases();
       Recorder.forgetPool(dropped.id);
     }

@@ -101,7 +101,9 @@ public final class Lease {
   /** It leaves the stack to its caller. */
   static Lease open(Route route, int timeoutMs, HolderThread holder) {
     route.pool.noteCaller();
-    long id = Recorder.startWait(route.id, timeoutMs, holder == null ? 0 : holder.id);
+    long thread = holder == null ? 0 : holder.id;
+    long id = Recorder.startWait(route.id, timeoutMs, thread);
+    if ((int) id == 0 && route.renew()) id = Recorder.startWait(route.id, timeoutMs, thread);
     if ((int) id == 0) return null;
     Lease lease = null;
     try {
@@ -116,6 +118,7 @@ public final class Lease {
 
   /** One that began before an attach, so that neither its stack nor its thread is known. Null if there is no room. */
   static Lease adopted(Route route) {
+    route.renew();
     long id = Adoption.startWait(route.id);
     return (int) id == 0 ? null : (OPEN[(int) id] = new Lease(id, route));
   }
@@ -147,6 +150,7 @@ public final class Lease {
       if (unreleased != null) unreleased.writeOff();
       if (handle != null) watch(handle);
       if (!route.pool.hasGranted) route.pool.hasGranted = true;
+      if (granted.route != route) granted.route = route;
       connection = granted;
       granted.slot = (int) id;
       granted.strayTicks = 0;

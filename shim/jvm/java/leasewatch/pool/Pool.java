@@ -3,16 +3,20 @@ package leasewatch.pool;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** One of the service's pools. It refers weakly to the pool's manager. */
 public final class Pool extends WeakMap.Entry {
   static final WeakMap<Pool> ALL = new WeakMap<>(true);
+  /** Those that the ticker goes round. A closed one stays in ALL until it is collected, which may take long. */
+  static final Set<Pool> OPEN = ConcurrentHashMap.newKeySet();
 
   final Client client;
   final int id;
   final WeakMap<Route> routes = new WeakMap<>(false);
   private final boolean seenFromStart;
   volatile boolean closed;
+  private int closedAt;
   /** Whether it has had callers since the last tick. */
   boolean busy;
   boolean hasGranted;
@@ -23,6 +27,7 @@ public final class Pool extends WeakMap.Entry {
   boolean dropped;
   int held;
   int looksLeft;
+  int looks;
   Set<Connection> strays = Collections.emptySet();
 
   private Pool(Client client, Object manager, int id, boolean seenFromStart) {
@@ -58,6 +63,7 @@ public final class Pool extends WeakMap.Entry {
         int id = Recorder.openPool(edition.title, edition.adapter, madeAt, seenFromStart);
         pool = new Pool(client, manager, id, seenFromStart);
         ALL.add(pool);
+        OPEN.add(pool);
       }
       return pool;
     }
@@ -68,14 +74,21 @@ public final class Pool extends WeakMap.Entry {
     Pool pool = ALL.get(manager);
     if (pool == null || pool.closed) return;
     pool.closed = true;
-    Recorder.closePool(pool.id, Stacks.here());
+    OPEN.remove(pool);
+    pool.closedAt = Stacks.here();
+    Recorder.closePool(pool.id, pool.closedAt);
     pool.orphanLeases();
   }
 
   /** Call it when a request for a lease has thrown. */
   public static void refused(Object manager, Object routeKey) throws Exception {
     Pool pool = ALL.get(manager);
-    if (pool != null && pool.closed && routeKey != null) Recorder.countClosedPoolCall(pool.route(manager, routeKey).id);
+    if (pool == null || !pool.closed || routeKey == null) return;
+    Route route = pool.route(manager, routeKey);
+    route.renew();
+    // Its record may have been given away, and have come back just now.
+    Recorder.closePool(pool.id, pool.closedAt);
+    Recorder.countClosedPoolCall(route.id);
   }
 
   /** Call it when an entry with no lease comes back. If no grant was ever seen, this version leases some other way. */
@@ -109,6 +122,7 @@ public final class Pool extends WeakMap.Entry {
   void forget() {
     dropped = true;
     ALL.remove(this);
+    OPEN.remove(this);
     clear();
     for (Connection connection : Connection.ALL.values()) {
       if (connection.route.pool == this) Connection.ALL.remove(connection);
@@ -120,8 +134,7 @@ public final class Pool extends WeakMap.Entry {
     Route route = routes.get(key);
     if (route != null) return route;
     // Two threads may both get here. They are given the same id, and either object will do.
-    route = new Route(this, key, Recorder.route(id, Stacks.utf8(client.routeName(manager, key)), key.hashCode()));
-    route.readLimits(manager);
+    route = new Route(this, manager, key);
     routes.add(route);
     return route;
   }

@@ -15,10 +15,14 @@ final class PoolAudit {
   /** A look that overlaps a grant or a release can miss a lost slot, so the last must come well after them. */
   private static final int LOOKS_AFTER_CALLERS = 4;
 
+  private static final int LIMITS_PER_TICK = 256;
+  /** Well over what the table holds, so most of them share its record for the rest. */
+  private static final int MOST_ROUTES = 16384;
+
   private PoolAudit() {}
 
   static void examinePools() throws Exception {
-    for (Pool pool : Pool.ALL.values()) {
+    for (Pool pool : Pool.OPEN) {
       if (pool.busy) {
         pool.busy = false;
         pool.looksLeft = LOOKS_AFTER_CALLERS;
@@ -26,8 +30,7 @@ final class PoolAudit {
       Object manager = pool.looksLeft > 0 && !pool.closed ? pool.get() : null;
       if (manager != null) {
         pool.looksLeft--;
-        pool.routes.removeCollected();
-        for (Route route : pool.routes.values()) route.readLimits(manager);
+        examineRoutes(pool, manager);
         if (findIdle(pool, manager) | findStrays(pool, manager)) pool.looksLeft = Math.max(pool.looksLeft, 1);
       }
       pool.held = 0;
@@ -41,6 +44,21 @@ final class PoolAudit {
         Recorder.lostByLibrary(connection.route.id);
       } else if (connection.isOpen()) {
         Recorder.idleConnection(connection.route.id, connection.cookie());
+      }
+    }
+  }
+
+  /** A client may keep its keys for ever. A route that is dropped here is made again at its next lease. */
+  private static void examineRoutes(Pool pool, Object manager) throws Exception {
+    pool.routes.removeCollected();
+    List<Route> routes = pool.routes.values();
+    int period = routes.size() / LIMITS_PER_TICK + 1;
+    int turn = pool.looks++;
+    for (Route route : routes) {
+      if (routes.size() > MOST_ROUTES || !Recorder.isCurrent(route.id)) {
+        pool.routes.remove(route);
+      } else if (turn++ % period == 0) {
+        route.readLimits(manager);
       }
     }
   }

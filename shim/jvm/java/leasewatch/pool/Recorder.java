@@ -52,7 +52,8 @@ public final class Recorder {
   static native void forgetPool(int pool);
   static native void nameService(byte[] name);
   static native void addUnseen(byte[] client, byte[] reason);
-  static native int route(int pool, byte[] name, int key);
+  static native int route(int pool, byte[] address, int key, byte[] label);
+  static native boolean isCurrent(int route);
   static native void setLimits(int route, int routeLimit, int poolLimit, boolean defaultLimit);
 
   /** A lease id is negative when its stack is wanted, and its low half is its slot. */
