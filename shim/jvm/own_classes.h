@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "shim/jvm/jni_util.h"
 
 namespace leasewatch::jvm {
@@ -9,8 +11,8 @@ class OwnClass {
  public:
   explicit OwnClass(std::string_view name) {
     constexpr std::string_view kPrefix = "java/lang/leasewatch$";
-    kPrefix.copy(name_.data(), kPrefix.size());
-    name.copy(&name_[kPrefix.size()], name_.size() - kPrefix.size() - 1);
+    const size_t length = std::min(name.size(), name_.size() - kPrefix.size() - 1);
+    std::copy_n(name.begin(), length, std::copy(kPrefix.begin(), kPrefix.end(), name_.begin()));
   }
   operator const char*() const { return name_.data(); }
 

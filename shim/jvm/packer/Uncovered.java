@@ -18,6 +18,7 @@ final class Uncovered {
       {"commons-dbcp 1", "commons/dbcp/PoolableConnectionFactory"},
       {"commons-httpclient 3", "commons/httpclient/MultiThreadedHttpConnectionManager"},
       {"commons-dbcp", "/dbcp2/PoolableConnectionFactory"},
+      {"commons-dbcp (SharedPoolDataSource)", "/dbcp2/datasources/KeyedCPDSConnectionFactory"},
       {"druid", "druid/pool/DruidConnectionHolder"},
       {"httpclient (ThreadSafeClientConnManager)", "/impl/conn/tsccm/ThreadSafeClientConnManager"},
       {"httpclient5-async (HTTP/2 only)", "/impl/async/InternalH2ConnPool"},

@@ -80,6 +80,12 @@ public final class Pool extends WeakMap.Entry {
     pool.orphanLeases();
   }
 
+  /** Call it when a closed manager starts again. It then counts as a new pool. */
+  public static void reopened(Object manager) {
+    Pool pool = ALL.get(manager);
+    if (pool != null && pool.closed) pool.forget();
+  }
+
   /** Call it when a request for a lease has thrown. */
   public static void refused(Object manager, Object routeKey) throws Exception {
     Pool pool = ALL.get(manager);
@@ -106,6 +112,10 @@ public final class Pool extends WeakMap.Entry {
 
   void noteCaller() {
     if (!busy) busy = true;
+  }
+
+  public boolean isHooked() {
+    return !unhooked;
   }
 
   public boolean isClosed() {

@@ -1,6 +1,7 @@
 package leasewatch.pool;
 
 import java.lang.ref.WeakReference;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Looks into one of the JDK's sockets, below any TLS, or one of Netty's native ones. */
@@ -14,6 +15,8 @@ final class SocketProbe extends WeakReference<Object> {
   private static final FieldPath READ_LOCK = new FieldPath("readLock");
   private static final FieldPath WRITE_LOCK = new FieldPath("writeLock");
   private static final FieldPath LOCK_OWNER = new FieldPath("sync.exclusiveOwnerThread");
+  private static final FieldPath NON_BLOCKING = new FieldPath("nonBlocking");
+  private static final FieldPath BLOCKING = new FieldPath("blocking");
   private static final FieldPath USERS = new FieldPath("fdUseCount");
   /** From JDK 13 a socket keeps its descriptor's number after closing it, and only its state tells. */
   private static final FieldPath STATE = new FieldPath("state");
@@ -56,9 +59,15 @@ final class SocketProbe extends WeakReference<Object> {
     return timeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(timeout);
   }
 
-  /** The thread that is reading or writing. Null if there is none, and before JDK 13. */
+  private static boolean isOnEventLoop(Object channel) throws IllegalAccessException {
+    return Boolean.TRUE.equals(NON_BLOCKING.get(channel)) || Boolean.FALSE.equals(BLOCKING.get(channel));
+  }
+
+  /** The thread that is reading or writing, unless that is an event loop. Null if there is none, and before JDK 13. */
   Thread user() throws IllegalAccessException {
-    Object core = CHANNEL.getOrSelf(get());
+    Object core = get();
+    if (core instanceof SocketChannel && isOnEventLoop(core)) return null;
+    core = CHANNEL.getOrSelf(core);
     Object writer = LOCK_OWNER.get(WRITE_LOCK.get(core));
     return (Thread) (writer != null ? writer : LOCK_OWNER.get(READ_LOCK.get(core)));
   }
