@@ -11,7 +11,8 @@ enum { SLOT_COUNT = 1 << 14 };
 
 struct followed_socket {
   __u64 cookie;      // 0 in a free slot
-  __u64 started_us;  // the time of the connect; 0 for a socket that was found open
+  __u32 started_us;  // the low bits of the time of the connect; 0 for a socket that was found open
+  __u32 pid;
 };
 
 struct {
@@ -45,13 +46,14 @@ static __always_inline struct followed_socket* find_followed(__u64 cookie) {
 }
 
 // False if there is no room.
-static __always_inline int follow(__u64 cookie, __u64 started_us) {
+static __always_inline int follow(__u64 cookie, __u32 started_us, __u32 pid) {
   struct followed_socket* slot = slot_of(cookie);
   if (slot && (slot->cookie == cookie || __sync_val_compare_and_swap(&slot->cookie, 0, cookie) == 0)) {
     slot->started_us = started_us;
+    slot->pid = pid;
     return 1;
   }
-  struct followed_socket socket = {cookie, started_us};
+  struct followed_socket socket = {cookie, started_us, pid};
   return bpf_map_update_elem(&overflow, &socket.cookie, &socket, BPF_ANY) == 0;
 }
 

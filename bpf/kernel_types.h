@@ -10,7 +10,16 @@ typedef struct {
   __s64 counter;
 } atomic64_t;
 
+struct in6_addr {
+  __u32 words[4];
+};
+
 struct sock_common {
+  __be32 skc_daddr;
+  __be16 skc_dport;
+  __u16 skc_num;
+  unsigned short skc_family;
+  struct in6_addr skc_v6_daddr;
   atomic64_t skc_cookie;
   volatile unsigned char skc_state;
 };
@@ -20,6 +29,7 @@ struct sock {
   __u16 sk_protocol;
   __u16 sk_type;
   int sk_err;
+  __u32 sk_max_ack_backlog;
 };
 
 struct inet_connection_sock {
@@ -36,24 +46,37 @@ struct tcp_sock {
   __u64 tcp_mstamp;
 };
 
+struct trace_event_raw_tcp_retransmit_skb {
+  int err;
+};
+
 struct socket {
-  struct file* file;
   struct sock* sk;
 };
 
 struct inode {
-  unsigned short i_mode;
+  unsigned long i_ino;
 };
 
 struct file {
   struct inode* f_inode;
-  void* private_data;
+};
+
+struct upid {
+  int nr;
+};
+
+struct pid {
+  unsigned int level;
+  struct upid numbers[];
 };
 
 struct task_struct {
   struct task_struct* group_leader;
   int pid;
   int tgid;
+  char comm[16];
+  struct pid* thread_pid;
   struct bpf_local_storage* bpf_storage;
 };
 
@@ -63,10 +86,11 @@ struct bpf_iter_meta {
 
 struct bpf_iter__task_file {
   struct bpf_iter_meta* meta;
+  struct task_struct* task;
   struct file* file;
 };
 
 #pragma clang attribute pop
 
-enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT = 2, TCP_CLOSE = 7, TCP_CLOSE_WAIT = 8 };
-enum { IPPROTO_TCP = 6, SOCK_STREAM = 1, S_IFMT = 0170000, S_IFSOCK = 0140000 };
+enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT = 2, TCP_CLOSE = 7, TCP_CLOSE_WAIT = 8, TCP_LISTEN = 10 };
+enum { IPPROTO_TCP = 6, IPPROTO_MPTCP = 262, SOCK_STREAM = 1, AF_INET6 = 10 };

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-only
-// Follows the outgoing TCP sockets of watched processes. No address, port or payload is read.
+// Follows the outgoing TCP sockets of watched processes. No payload is read.
 
 #include <linux/bpf.h>
 
 #include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
@@ -13,7 +14,11 @@
 
 char program_license[] SEC("license") = "GPL";
 
+const volatile int announce_connects = 0;
+
 __u64 lost_events;
+// How deep the agent's PID namespace is. list_sockets sets it, since it runs in the agent.
+__u32 agent_level;
 
 // The agent marks a process through its pidfd. The mark dies with the process, so a reused pid starts unmarked.
 struct {
@@ -45,14 +50,52 @@ static __always_inline int is_watched(struct task_struct* task) {
   return leader->bpf_storage && bpf_task_storage_get(&watched, leader, 0, 0);
 }
 
-static __always_inline void follow_or_count(__u64 cookie, __u64 started_us) {
-  if (!follow(cookie, started_us)) __sync_fetch_and_add(&lost_events, 1);
+// A watched process is in the agent's PID namespace or below it, so it has an id at that level.
+static __always_inline __u32 pid_for_agent(struct task_struct* task) {
+  const char* ids =
+      (const char*)BPF_CORE_READ(task, group_leader, thread_pid) + bpf_core_field_offset(struct pid, numbers);
+  __u32 pid = 0;
+  bpf_probe_read_kernel(&pid, sizeof(pid), ids + (__u64)agent_level * bpf_core_type_size(struct upid));
+  return pid;
+}
+
+static __always_inline void read_peer(struct sock* sk, struct socket_address* peer) {
+  if (bpf_core_field_exists(sk->__sk_common.skc_v6_daddr) && sk->__sk_common.skc_family == AF_INET6) {
+    bpf_core_read(peer, sizeof(*peer), &sk->__sk_common.skc_v6_daddr);
+  } else {
+    peer->words[2] = bpf_htonl(0xffff);
+    peer->words[3] = sk->__sk_common.skc_daddr;
+  }
+}
+
+static __always_inline void name_socket(struct socket_event* event, struct sock* sk,
+                                        const struct followed_socket* socket) {
+  event->before.cookie = socket->cookie;
+  // `ss` gives every socket a cookie, so an accepted one may be followed too. It has no peer to report.
+  if (sk->sk_max_ack_backlog != 0) return;
+  event->pid = socket->pid;
+  event->peer_port = sk->__sk_common.skc_dport;
+  read_peer(sk, &event->peer);
+}
+
+static __always_inline __u32 now_us(void) { return bpf_ktime_get_ns() / 1000; }
+
+static __always_inline void follow_or_count(__u64 cookie, __u32 started_us, __u32 pid) {
+  if (!follow(cookie, started_us, pid)) __sync_fetch_and_add(&lost_events, 1);
 }
 
 static __always_inline void follow_if_watched(struct sock* sk) {
-  if (!is_watched(bpf_get_current_task_btf()) || sk->sk_protocol != IPPROTO_TCP) return;
+  struct task_struct* task = bpf_get_current_task_btf();
+  if (!is_watched(task) || sk->sk_protocol != IPPROTO_TCP) return;
   __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  follow_or_count(cookie != 0 ? cookie : bpf_get_socket_cookie(sk), bpf_ktime_get_ns() / 1000);
+  __u32 pid = pid_for_agent(task);
+  follow_or_count(cookie != 0 ? cookie : bpf_get_socket_cookie(sk), now_us(), pid);
+  if (!announce_connects) return;
+  struct socket_event event = {0};
+  event.kind = SOCKET_OPENED;
+  event.pid = pid;
+  bpf_core_read(event.program, sizeof(event.program), &task->group_leader->comm);
+  emit(&event);
 }
 
 static __always_inline int close_kind(int to, int error) {
@@ -65,7 +108,7 @@ static __always_inline void report_change(struct sock* sk, const struct followed
   if (!tcp) return;
 
   struct socket_event event = {0};
-  event.before.cookie = socket->cookie;
+  name_socket(&event, sk, socket);
   event.before.tcp_state = from;
   event.before.retransmits = tcp->total_retrans;
   event.before.unread_bytes =
@@ -74,10 +117,9 @@ static __always_inline void report_change(struct sock* sk, const struct followed
   if (from == TCP_SYN_SENT) {
     // A simultaneous open goes by way of SYN_RECV.
     event.kind = to == TCP_CLOSE ? SOCKET_CONNECT_FAILED : SOCKET_CONNECTED;
-    // TCP has just read the same clock, as the peer's answer came in.
-    __u64 answered_us = tcp->tcp_mstamp;
-    if (socket->started_us != 0 && answered_us > socket->started_us)
-      event.connect_us = answered_us - socket->started_us;
+    // TCP has just read the same clock, if the peer's answer came in.
+    __s32 took_us = (to == TCP_CLOSE ? now_us() : (__u32)tcp->tcp_mstamp) - socket->started_us;
+    if (socket->started_us != 0 && took_us > 0) event.connect_us = took_us;
   } else {
     event.kind = from == TCP_CLOSE_WAIT ? SOCKET_RELEASED : close_kind(to, event.error);
     event.quiet_jiffies = (__u32)bpf_jiffies64() - tcp->inet_conn.icsk_ack.lrcvtime;
@@ -102,16 +144,18 @@ int BPF_PROG(on_state_change, struct sock* sk, int from, int to) {
 
 SEC("tp_btf/tcp_retransmit_skb")
 int BPF_PROG(on_retransmit, struct sock* sk) {
-  __u64 cookie = sk->__sk_common.skc_cookie.counter;
-  if (!find_followed(cookie)) return 0;
+  struct followed_socket* socket = find_followed(sk->__sk_common.skc_cookie.counter);
+  if (!socket) return 0;
+  // Recent kernels also report an attempt that sent nothing, and then pass its error as a third argument.
+  if (bpf_core_field_exists(struct trace_event_raw_tcp_retransmit_skb, err) && (int)ctx[2] != 0) return 0;
   struct socket_event event = {0};
-  event.before.cookie = cookie;
+  name_socket(&event, sk, socket);
   event.kind = SOCKET_RETRANSMITTED;
   emit(&event);
   return 0;
 }
 
-// Loaded only by `leasewatch run`, whose every descendant has the shim.
+// Loaded only by `leasewatch run`, which watches its every descendant.
 SEC("tp_btf/sched_process_fork")
 int BPF_PROG(on_fork, struct task_struct* parent, struct task_struct* child) {
   if (child->pid == child->tgid && is_watched(parent)) {
@@ -120,30 +164,55 @@ int BPF_PROG(on_fork, struct task_struct* parent, struct task_struct* child) {
   return 0;
 }
 
-// Lists one process's sockets that have a cookie, as all those of its pools do, and follows them from now on.
+// A pool's socket has a cookie. One that has none cannot be given one from here, so it is only listed.
+static __always_inline void follow_found(struct sock* sk, __u64 cookie, struct task_struct* task) {
+  // A socket that has yet to connect is closed too, and must not lose the entry that its connect is about to make.
+  if (cookie == 0 || sk->__sk_common.skc_state == TCP_CLOSE || find_followed(cookie)) return;
+  follow_or_count(cookie, 0, pid_for_agent(task));
+  // Read after the entry was made, so that a socket that closes meanwhile leaves none behind.
+  if (sk->__sk_common.skc_state == TCP_CLOSE) unfollow(cookie);
+}
+
+static __always_inline void read_connection(struct sock* sk, struct listed_socket* listed) {
+  struct tcp_sock* tcp = (struct tcp_sock*)sk;
+  int state = sk->__sk_common.skc_state;
+  listed->state.tcp_state = state;
+  listed->state.retransmits = BPF_CORE_READ(tcp, total_retrans);
+  // Read before what was received, so that the difference cannot come out below zero.
+  listed->read_position = BPF_CORE_READ(tcp, copied_seq);
+  listed->state.unread_bytes =
+      unread_bytes(BPF_CORE_READ(tcp, rcv_nxt), listed->read_position, state, state == TCP_CLOSE_WAIT);
+  listed->peer_port = sk->__sk_common.skc_dport;
+  read_peer(sk, &listed->peer);
+}
+
+// Lists one process's outgoing and listening TCP sockets.
 SEC("iter/task_file")
 int list_sockets(struct bpf_iter__task_file* context) {
+  agent_level = bpf_get_current_task_btf()->thread_pid->level;
+  struct task_struct* task = context->task;
   struct file* file = context->file;
-  if (!file || (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) != S_IFSOCK) return 0;
-  struct socket* socket = BPF_CORE_READ(file, private_data);
-  struct sock* sk = BPF_CORE_READ(socket, sk);
-  __u64 cookie = BPF_CORE_READ(sk, __sk_common.skc_cookie.counter);
-  if (cookie == 0 || BPF_CORE_READ(sk, sk_protocol) != IPPROTO_TCP || BPF_CORE_READ(sk, sk_type) != SOCK_STREAM) {
-    return 0;
-  }
+  if (!task || !file) return 0;
+  struct socket* socket = bpf_sock_from_file(file);
+  if (!socket) return 0;
+  struct sock* sk = socket->sk;
+  if (!sk || sk->sk_type != SOCK_STREAM) return 0;
 
-  // A socket that has yet to connect is closed too, and must not lose the entry that its connect is about to make.
-  int added = BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE && !find_followed(cookie);
-  if (added) follow_or_count(cookie, 0);
-  struct tcp_sock* tcp = (struct tcp_sock*)sk;
-  struct socket_state state = {0};
-  state.cookie = cookie;
-  state.tcp_state = BPF_CORE_READ(sk, __sk_common.skc_state);
-  // Read after the entry was made, so that a socket that closes meanwhile leaves none behind.
-  if (added && state.tcp_state == TCP_CLOSE) unfollow(cookie);
-  state.retransmits = BPF_CORE_READ(tcp, total_retrans);
-  state.unread_bytes = unread_bytes(BPF_CORE_READ(tcp, rcv_nxt), BPF_CORE_READ(tcp, copied_seq), state.tcp_state,
-                                    state.tcp_state == TCP_CLOSE_WAIT);
-  bpf_seq_write(context->meta->seq, &state, sizeof(state));
+  struct listed_socket listed = {0};
+  listed.inode = file->f_inode->i_ino;
+  listed.local_port = sk->__sk_common.skc_num;
+  listed.has_backlog = sk->sk_max_ack_backlog != 0;
+  if (sk->__sk_common.skc_state == TCP_LISTEN) {
+    // Go listens with MPTCP, and accepts plain TCP on it.
+    if (sk->sk_protocol != IPPROTO_TCP && sk->sk_protocol != IPPROTO_MPTCP) return 0;
+    listed.state.tcp_state = TCP_LISTEN;
+  } else {
+    listed.state.cookie = sk->__sk_common.skc_cookie.counter;
+    // An accepted socket inherits its listener's backlog, and matters only if a pool may have leased it.
+    if (sk->sk_protocol != IPPROTO_TCP || (listed.has_backlog && listed.state.cookie == 0)) return 0;
+    follow_found(sk, listed.state.cookie, task);
+    read_connection(sk, &listed);
+  }
+  bpf_seq_write(context->meta->seq, &listed, sizeof(listed));
   return 0;
 }

@@ -1,8 +1,23 @@
 #include "agent/monitor/kernel_evidence.h"
 
-namespace leasewatch {
+#include <algorithm>
 
-KernelEvidence::KernelEvidence(const MonitorOptions& options) {
+namespace leasewatch {
+namespace {
+
+// Longer than discovery waits for a pod's name.
+constexpr Millis kKeepStrangersMs = 15'000;
+constexpr Millis kLongestBetweenListingsMs = 5000;
+
+// A process lets go of its program first, then of its sockets, and only then counts as having exited.
+bool is_ending(int pid) {
+  return access(proc_path(pid, "exe").c_str(), F_OK) != 0 && errno == ENOENT && threads_of(pid).size() <= 1;
+}
+
+}  // namespace
+
+KernelEvidence::KernelEvidence(const MonitorOptions& options)
+    : list_every_ms_(std::min(options.settings.abandoned_after_ms / 4, kLongestBetweenListingsMs)) {
   try {
     if (!options.kernel) throw Error("--no-kernel was given");
     tracer_ = std::make_unique<Tracer>(options.supervising);
@@ -12,8 +27,38 @@ KernelEvidence::KernelEvidence(const MonitorOptions& options) {
   }
 }
 
+bool KernelEvidence::follow(const FoundTable& found, bool has_sockets) {
+  tracer_->watch(found.pidfd);
+  return followed_.contains(found.pid) || (has_sockets && !tracer_->list_sockets(found.pidfd).empty());
+}
+
+std::set<int> KernelEvidence::strangers() const {
+  std::set<int> pids;
+  for (const auto& [pid, followed] : followed_) {
+    if (!followed.listed_ms) pids.insert(pid);
+  }
+  return pids;
+}
+
+void KernelEvidence::find_connecting_descendants(std::set<int> known, const std::function<void(FoundTable)>& take) {
+  known.insert(getpid());
+  for (const socket_event& event : std::exchange(announcements_, {})) {
+    const auto pid = static_cast<int>(event.pid);
+    if (!known.insert(pid).second) continue;
+    Fd pidfd = open_pidfd(pid);
+    // Its id may have passed to another process already.
+    if (!tracer_->is_watched(pidfd)) pidfd = {};
+    take({.pid = pid,
+          .pidfd = std::move(pidfd),
+          .kernel_only = true,
+          .program = {event.program, strnlen(event.program, sizeof event.program)}});
+  }
+}
+
 void KernelEvidence::take_events() {
-  if (tracer_) events_ = tracer_->take_events();
+  if (!tracer_) return;
+  for (const socket_event& event : tracer_->take_events())
+    (event.kind == SOCKET_OPENED ? announcements_ : events_).push_back(event);
 }
 
 void KernelEvidence::learn(const WatchedProcess& watched, Millis now) {
@@ -21,21 +66,39 @@ void KernelEvidence::learn(const WatchedProcess& watched, Millis now) {
 }
 
 void KernelEvidence::record_events(Millis now) {
-  ledger_.record(std::exchange(events_, {}));
+  const std::vector<socket_event> events = std::exchange(events_, {});
+  ledger_.record(events);
   ledger_.expire(now);
+  for (const socket_event& event : events) {
+    if (event.peer_port == 0) continue;
+    const auto entry = followed_.try_emplace(static_cast<int>(event.pid), Followed{.first_event_ms = now}).first;
+    entry->second.peers.record(event, ledger_, now);
+  }
+  std::erase_if(followed_, [now](const auto& entry) {
+    return !entry.second.listed_ms && now - entry.second.first_event_ms > kKeepStrangersMs;
+  });
 }
 
-void KernelEvidence::annotate(WatchedProcess& watched, bool list_sockets) {
-  if (!tracer_ || !watched.reads_table()) return;
-  const bool is_new = traced_.insert(watched.process.key).second;
-  if (is_new) tracer_->watch(watched.pidfd());
-  if (is_new || list_sockets) ledger_.record(tracer_->list_sockets(watched.pidfd()));
-  ledger_.annotate(watched.process);
+void KernelEvidence::annotate(WatchedProcess& watched, bool list_sockets, Millis now) {
+  if (!tracer_ || watched.lacks_descriptor()) return;
+  Process& process = watched.process;
+  Followed& followed = followed_[process.pid];
+  if (!followed.listed_ms) tracer_->watch(watched.pidfd());
+  if (!followed.listed_ms || list_sockets || now - *followed.listed_ms >= list_every_ms_) {
+    followed.listed_ms = now;
+    const std::vector<listed_socket> listing = tracer_->list_sockets(watched.pidfd());
+    ledger_.record(listing);
+    // What a process had open as it ended is its last word, and the kernel's closing of it is no cure.
+    if (!is_ending(process.pid) && !watched.has_exited()) followed.peers.record(listing, ledger_, now);
+  }
+  ledger_.annotate(process);
+  followed.peers.annotate(process, ledger_);
 }
 
-void KernelEvidence::forget(uint64_t key) {
-  ledger_.forget_process(key);
-  traced_.erase(key);
+void KernelEvidence::forget(const Process& process) {
+  ledger_.forget_process(process.key);
+  followed_.erase(process.pid);
+  std::erase_if(announcements_, [&](const socket_event& event) { return static_cast<int>(event.pid) == process.pid; });
 }
 
 }  // namespace leasewatch

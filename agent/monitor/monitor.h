@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/monitor/kernel_evidence.h"
+#include "agent/monitor/throttle_watch.h"
 #include "agent/render/series.h"
 #include "agent/tables/discovery.h"
 
@@ -21,6 +22,9 @@ class Monitor {
   // A line for each finding that has opened and each route that has begun to starve, since the last call.
   std::vector<std::string> take_news() { return std::exchange(news_, {}); }
 
+  // A line for the log, now and then, for as long as processes go unwatched for want of descriptors.
+  std::optional<std::string> take_warning();
+
   // With another threshold than the usual one, the findings are those of this moment alone.
   Report report(std::optional<Millis> abandoned_after_ms = std::nullopt) const;
   std::string metrics();
@@ -29,18 +33,23 @@ class Monitor {
   const std::string& kernel_reason() const { return kernel_.why_off(); }
 
  private:
-  void assess(WatchedProcess& watched, For purpose);
+  void admit(FoundTable found);
+  void admit_connecting_descendants();
+  void take_first_throttle_samples();
+  void assess(WatchedProcess& watched, For purpose, Millis now);
   void retire(WatchedProcess& watched);
   Report report_on(const WatchedProcess& watched, const Settings& settings) const;
-  std::vector<Unseen> unseen() const;
 
   MonitorOptions options_;
   KernelEvidence kernel_;
+  ThrottleWatch throttling_;
   SeriesBook series_;
   std::vector<std::unique_ptr<WatchedProcess>> live_;
   std::vector<std::unique_ptr<WatchedProcess>> exited_;
   std::vector<std::string> news_;
   uint64_t next_key_ = 1;
+  bool refreshed_ = false;
+  Millis next_warning_ms_ = 0;
 };
 
 }  // namespace leasewatch

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/diagnose/unclosed_sockets.h"
 #include "agent/model/verdicts.h"
 #include "agent/monitor/monitor.h"
 #include "agent/render/metrics.h"
@@ -14,10 +15,11 @@ Report Monitor::report_on(const WatchedProcess& watched, const Settings& setting
   if (settings.abandoned_after_ms == options_.settings.abandoned_after_ms) {
     watched.tracker.add_findings(report.findings);
   } else {
-    report.findings = diagnose(watched.process, settings);
+    report.findings = watched.findings_now(settings);
   }
   for (RouteReport& route : report.routes)
     route.abandoned_withdrawn = watched.tracker.withdrawn(route.pool, route.route);
+  if (auto sockets = describe_unpooled(watched.process, settings)) report.unpooled.push_back(std::move(*sockets));
   bound_detail(report);
   return report;
 }

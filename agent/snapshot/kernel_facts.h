@@ -31,6 +31,21 @@ struct SocketCounts {
   std::array<uint64_t, kConnectBoundsUs.size() + 1> connect_times{};
   uint64_t connect_us = 0;
   Millis peer_idle_limit_ms = 0;  // the median silence before the peer's latest closes
+
+  bool operator==(const SocketCounts&) const = default;
+
+  // The idle limit is no count, and stays as it is.
+  SocketCounts& operator+=(const SocketCounts& more) {
+    const auto add = [](auto& totals, const auto& parts) {
+      for (size_t index = 0; index < totals.size(); ++index) totals[index] += parts[index];
+    };
+    add(connects, more.connects);
+    add(closes, more.closes);
+    add(connect_times, more.connect_times);
+    retransmits += more.retransmits;
+    connect_us += more.connect_us;
+    return *this;
+  }
 };
 
 // An open socket that has unread data or is in CLOSE_WAIT, and from which nothing has been read since.

@@ -3,21 +3,21 @@
 #include <netinet/tcp.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <ctime>
 #include <utility>
+
+#include "agent/sockets/socket_counts.h"
 
 namespace leasewatch {
 namespace {
 
 constexpr Millis kKeepUnnamedMs = 5000;
 constexpr size_t kSilencesKept = 9;
+// A route that changes while it is read can be missing from one snapshot.
+constexpr uint32_t kReadsToForget = 2;
 
 SocketFacts facts_from(const socket_state& socket) {
-  constexpr std::array<std::string_view, 12> kStates{"UNKNOWN",    "ESTABLISHED", "SYN_SENT",  "SYN_RECV",
-                                                     "FIN_WAIT1",  "FIN_WAIT2",   "TIME_WAIT", "CLOSE",
-                                                     "CLOSE_WAIT", "LAST_ACK",    "LISTEN",    "CLOSING"};
-  return {kStates[socket.tcp_state < kStates.size() ? socket.tcp_state : 0], socket.unread_bytes, socket.retransmits};
+  return {state_name(socket.tcp_state), socket.unread_bytes, socket.retransmits};
 }
 
 // The coarse clock's step is one jiffy.
@@ -25,33 +25,6 @@ Millis jiffies_to_ms(uint32_t jiffies) {
   timespec step{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &step);
   return jiffies * step.tv_nsec / 1'000'000;
-}
-
-ConnectResult failure_of(int error) {
-  switch (error) {
-    case 0: return ConnectResult::canceled;
-    case ECONNREFUSED: return ConnectResult::refused;
-    case ETIMEDOUT: return ConnectResult::timeout;
-    default: return ConnectResult::error;
-  }
-}
-
-// When TCP gives up, it reports the last ICMP error that it saw, such as EHOSTUNREACH, and ETIMEDOUT only if it saw
-// none.
-ClosedBy breaker_of(int error) {
-  switch (error) {
-    case ECONNRESET: return ClosedBy::reset;
-    case ECONNABORTED: return ClosedBy::client;  // from this host, as by `ss --kill`
-    default: return ClosedBy::timeout;
-  }
-}
-
-void count_connect(SocketCounts& counts, uint32_t connect_us) {
-  ++counts.connects[ConnectResult::ok];
-  if (connect_us == 0) return;
-  ++counts.connect_times[static_cast<size_t>(std::ranges::lower_bound(kConnectBoundsUs, connect_us) -
-                                             kConnectBoundsUs.begin())];
-  counts.connect_us += connect_us;
 }
 
 Millis median_with(std::vector<Millis>& recent, Millis latest) {
@@ -76,6 +49,8 @@ void SocketLedger::learn(const Process& process, Millis now) {
         if (socket.process != process.key) return;
         socket.route = route.id;
         socket.named_ms = now;
+        socket.connect_timeout_ms = route.timeouts[Timeout::connect].shortest;
+        routes_.try_emplace({process.key, route.id});
       };
       for (const uint64_t cookie : route.new_cookies) name(cookie);
       for (const Lease& lease : route.holders) name(lease.cookie);
@@ -85,7 +60,9 @@ void SocketLedger::learn(const Process& process, Millis now) {
   // The shim reuses the records of quiet routes, under new ids.
   std::ranges::sort(present);
   for (auto book = routes_.lower_bound({process.key, 0}); book != routes_.end() && book->first.first == process.key;) {
-    book = std::ranges::binary_search(present, book->first.second) ? std::next(book) : routes_.erase(book);
+    uint32_t& missed = book->second.reads_missed;
+    missed = std::ranges::binary_search(present, book->first.second) ? 0 : missed + 1;
+    book = missed < kReadsToForget ? std::next(book) : routes_.erase(book);
   }
 }
 
@@ -94,31 +71,17 @@ bool SocketLedger::apply(const socket_event& event) {
   if (found == sockets_.end()) return false;
   Socket& socket = found->second;
   RouteBook& book = routes_[{socket.process, socket.route}];
+  count_event(book.counts, event, socket.connect_timeout_ms);
   socket_state state = event.before;
   bool closed = false;
   switch (event.kind) {
-    case SOCKET_RETRANSMITTED: ++book.counts.retransmits; return true;
-    case SOCKET_CONNECTED:
-      count_connect(book.counts, event.connect_us);
-      state.tcp_state = TCP_ESTABLISHED;
-      break;
-    case SOCKET_CONNECT_FAILED:
-      ++book.counts.connects[failure_of(event.error)];
-      closed = true;
-      break;
-    case SOCKET_CLOSED_BY_CLIENT:
-      ++book.counts.closes[ClosedBy::client];
-      closed = true;
-      break;
+    case SOCKET_RETRANSMITTED: return true;
+    case SOCKET_CONNECTED: state.tcp_state = TCP_ESTABLISHED; break;
     case SOCKET_CLOSED_BY_PEER:
-      ++book.counts.closes[ClosedBy::peer];
       book.counts.peer_idle_limit_ms = median_with(book.silences, jiffies_to_ms(event.quiet_jiffies));
       state.tcp_state = TCP_CLOSE_WAIT;
       break;
-    case SOCKET_BROKEN:
-      ++book.counts.closes[breaker_of(event.error)];
-      state.tcp_state = TCP_CLOSE;
-      break;
+    case SOCKET_BROKEN: state.tcp_state = TCP_CLOSE; break;
     default: closed = true;
   }
   socket.facts = facts_from(state);
@@ -133,8 +96,9 @@ void SocketLedger::record(const std::vector<socket_event>& events) {
   }
 }
 
-void SocketLedger::record(const std::vector<socket_state>& open_sockets) {
-  for (const socket_state& state : open_sockets) {
+void SocketLedger::record(const std::vector<listed_socket>& open_sockets) {
+  for (const listed_socket& listed : open_sockets) {
+    const socket_state& state = listed.state;
     if (const auto found = sockets_.find(state.cookie); found != sockets_.end())
       found->second.facts = facts_from(state);
   }

@@ -11,7 +11,7 @@
 namespace leasewatch {
 namespace {
 
-constexpr size_t kLargestListBytes = size_t{16} << 20;
+constexpr size_t kLargestListBytes = size_t{64} << 20;
 // Lets a read end even while the kernel refills the ring.
 constexpr size_t kMostEventsPerRead = 1U << 18;
 
@@ -53,12 +53,15 @@ Tracer::Tracer(bool follow_forks) {
   programs_.reset(sockets_bpf__open());
   if (!programs_) throw load_error(errno);
   bpf_program__set_autoload(programs_->progs.on_fork, follow_forks);
+  programs_->rodata->announce_connects = follow_forks ? 1 : 0;
   bpf_program__set_autoattach(programs_->progs.list_sockets, false);
   if (const int status = sockets_bpf__load(programs_.get()); status != 0) throw load_error(-status);
   if (const int status = sockets_bpf__attach(programs_.get()); status != 0) throw load_error(-status);
   // A kernel before 6.1 may load the programs, but cannot list one process's sockets.
   const Fd self = open_pidfd(getpid());
   if (!listing_link(*programs_, self)) throw load_error(errno);
+  // This tells the programs which PID namespace the agent is in.
+  list_sockets(self);
   ring_.reset(ring_buffer__new(bpf_map__fd(programs_->maps.events), collect, &events_, nullptr));
   if (!ring_) throw load_error(errno);
 }
@@ -69,15 +72,21 @@ void Tracer::watch(const Fd& pidfd) {
   bpf_map_update_elem(bpf_map__fd(programs_->maps.watched), &key, &mark, BPF_ANY);
 }
 
-std::vector<socket_state> Tracer::list_sockets(const Fd& pidfd) {
+bool Tracer::is_watched(const Fd& pidfd) const {
+  const int key = pidfd.get();
+  uint32_t mark = 0;
+  return bpf_map_lookup_elem(bpf_map__fd(programs_->maps.watched), &key, &mark) == 0;
+}
+
+std::vector<listed_socket> Tracer::list_sockets(const Fd& pidfd) {
   // Descriptor 0 would mean every process on the host.
   if (pidfd.get() <= 0) return {};
   const Fd link = listing_link(*programs_, pidfd);
   const Fd listing(link ? bpf_iter_create(link.get()) : -1);
   const std::string bytes = listing ? read_all(listing.get(), kLargestListBytes).value_or("") : "";
 
-  std::vector<socket_state> sockets(bytes.size() / sizeof(socket_state));
-  bytes.copy(reinterpret_cast<char*>(sockets.data()), sockets.size() * sizeof(socket_state));
+  std::vector<listed_socket> sockets(bytes.size() / sizeof(listed_socket));
+  bytes.copy(reinterpret_cast<char*>(sockets.data()), sockets.size() * sizeof(listed_socket));
   return sockets;
 }
 

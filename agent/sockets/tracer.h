@@ -14,13 +14,15 @@ namespace leasewatch {
 // The BPF programs, loaded and attached for as long as this exists.
 class Tracer {
  public:
-  // `follow_forks`: the children of a watched process are watched too. Throws Error, which says how to fix it.
+  // `follow_forks`: the children of a watched process are watched too, and announce their connects.
+  // Throws Error, which says how to fix it.
   explicit Tracer(bool follow_forks);
 
   void watch(const Fd& pidfd);
+  bool is_watched(const Fd& pidfd) const;
 
-  // The present state of the process's sockets. Their events are reported from then on.
-  std::vector<socket_state> list_sockets(const Fd& pidfd);
+  // The present state of the process's outgoing and listening sockets. Their events are reported from then on.
+  std::vector<listed_socket> list_sockets(const Fd& pidfd);
 
   std::vector<socket_event> take_events();
   uint64_t lost_events() const;

@@ -7,7 +7,9 @@
 #include <fstream>
 
 #include "agent/tables/pod_labels.h"
+#include "agent/tables/process_identity.h"
 #include "agent/tables/table_search.h"
+#include "agent/util/limits.h"
 #include "agent/util/text.h"
 
 namespace leasewatch {
@@ -15,6 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr uint64_t kFewestDescriptors = kSpareDescriptors + 32;
 constexpr Millis kLongestPauseMs = 15'000;
 constexpr Millis kWaitForPodNameMs = 10'000;
 // A process with so many descriptors that a search is slow gets half a percent of the agent's time.
@@ -34,11 +37,17 @@ void add_cgroup_processes(const fs::path& cgroup, std::vector<int>& pids) {
 Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)), container_logs_(std::move(scope.container_logs)) {
   if (!open_pidfd(getpid()))
     throw system_error("following processes takes Linux 5.3, and a seccomp profile that allows pidfd_open");
+  allow_many_descriptors();
+  if (descriptor_limit() < kFewestDescriptors) {
+    throw Error(
+        fmt::format("the hard limit on open files is {}, and watching takes at least {}; raise it with `ulimit -Hn` or "
+                    "LimitNOFILE=",
+                    descriptor_limit(), kFewestDescriptors));
+  }
   for (const int pid : scope.pids) {
-    Fd pidfd = open_pidfd(pid);
-    if (!pidfd) throw system_error(fmt::format("cannot watch process {}", pid));
+    if (!open_pidfd(pid)) throw system_error(fmt::format("cannot watch process {}", pid));
     if (!may_search(pid)) throw unreadable_process(pid);
-    named_[pid] = std::move(pidfd);
+    named_[pid] = start_time_of(pid);
   }
   if (!cgroup_.empty() && !std::ifstream(cgroup_ + "/cgroup.procs")) {
     throw system_error(fmt::format("{} is not a cgroup directory", printable(cgroup_)), kExitUsage);
@@ -48,11 +57,11 @@ Discovery::Discovery(Scope scope) : cgroup_(std::move(scope.cgroup)), container_
   }
 }
 
-std::vector<int> Discovery::candidates() const {
-  if (named_.empty() && cgroup_.empty()) return all_processes();
+std::vector<int> Discovery::candidates(const std::set<int>& known) const {
+  if (!is_scoped()) return all_processes();
   std::vector<int> pids;
-  for (const auto& [pid, pidfd] : named_) {
-    if (!has_exited(pidfd)) pids.push_back(pid);
+  for (const auto& [pid, start_time] : named_) {
+    if (!known.contains(pid) && start_time_of(pid) == start_time) pids.push_back(pid);
   }
   if (!cgroup_.empty()) add_cgroup_processes(cgroup_, pids);
   return pids;
@@ -66,24 +75,39 @@ bool Discovery::label(FoundTable& table, bool may_wait) const {
   return !table.labels.empty() || !may_wait;
 }
 
-std::vector<FoundTable> Discovery::search(Millis now, const std::set<int>& known) {
+std::optional<FoundTable> Discovery::without_table(int pid, bool has_sockets, Searched& searched,
+                                                   const Wanted& wanted) const {
+  FoundTable found{.pid = pid, .pidfd = open_pidfd(pid), .kernel_only = true};
+  if (!is_scoped()) {
+    // The mappings cost more to read, and are needed only where the environment was overwritten or had no part in it.
+    const std::string environment = read_proc(pid, "environ");
+    if (is_disabled(environment)) return std::nullopt;
+    if (!is_preloaded(environment)) {
+      if (has_sockets && !searched.maps_shim) searched.maps_shim = maps_shim(read_proc(pid, "maps"));
+      if (!searched.maps_shim.value_or(false)) return std::nullopt;
+    }
+  }
+  if (has_exited(found.pidfd) || !wanted.for_its_sockets(found, has_sockets)) return std::nullopt;
+  return found;
+}
+
+void Discovery::search(Millis now, const Wanted& wanted) {
   if (!first_search_ms_) first_search_ms_ = now;
-  std::vector<FoundTable> found;
   std::map<int, Searched> still_there;
-  for (const int pid : candidates()) {
-    if (pid == getpid() || known.contains(pid) || still_there.contains(pid)) continue;
+  for (const int pid : candidates(wanted.known)) {
+    if (pid == getpid() || wanted.known.contains(pid) || still_there.contains(pid)) continue;
     const auto earlier = searched_.find(pid);
     Searched& searched = still_there[pid] = earlier != searched_.end() ? earlier->second : Searched{now, now};
-    if (now < searched.next_ms) continue;
+    if (now < searched.next_ms && !wanted.urgent.contains(pid)) continue;
 
-    auto [table, links] = search_for_table(pid);
+    auto [table, links, has_sockets] = search_for_table(pid);
+    if (!table && wanted.for_its_sockets) table = without_table(pid, has_sockets, searched, wanted);
     const bool is_new = searched.first_ms != first_search_ms_ && now - searched.first_ms < kWaitForPodNameMs;
-    if (table && label(*table, is_new)) found.push_back(std::move(*table));
+    if (table && label(*table, is_new)) wanted.take(std::move(*table));
     const Millis pause = named_.contains(pid) ? 0 : std::min((now - searched.first_ms) / 8, kLongestPauseMs);
     searched.next_ms = now + std::max(pause, static_cast<Millis>(links / kLinksPerPauseMs));
   }
   searched_ = std::move(still_there);
-  return found;
 }
 
 }  // namespace leasewatch

@@ -16,6 +16,8 @@ struct FoundTable {
   std::string why_no_file;
   int notice = 0;                             // if the reason holds only while the shim shows this notice
   std::map<std::string, std::string> labels;  // of its pod
+  bool kernel_only = false;                   // it uses no pool that the shim knows, and is watched for its sockets
+  std::string program;                        // its name, in case it has gone before that can be read
 };
 
 // The reason, where the system refused the shim with this errno.

@@ -15,11 +15,15 @@
 namespace leasewatch {
 namespace {
 
-bool links_to_table(int directory, const char* name) {
+enum class Link : uint8_t { table, socket, other };
+
+Link kind_of_link(int directory, const char* name) {
   static const std::string expected = fmt::format("/memfd:{} (deleted)", table::kMemfdName);
   std::array<char, 64> target{};
   const ssize_t length = readlinkat(directory, name, target.data(), target.size());
-  return length > 0 && std::string_view(target.data(), static_cast<size_t>(length)) == expected;
+  const std::string_view text(target.data(), length > 0 ? static_cast<size_t>(length) : 0);
+  if (text == expected) return Link::table;
+  return text.starts_with("socket:") ? Link::socket : Link::other;
 }
 
 bool on_memfd_device(const struct statx& file) {
@@ -35,7 +39,7 @@ bool on_memfd_device(const struct statx& file) {
 // pinned without opening what it names, and checked again.
 Fd open_table(const Fd& pinned) {
   struct statx status{};
-  if (!pinned || !links_to_table(AT_FDCWD, path_of(pinned).c_str()) ||
+  if (!pinned || kind_of_link(AT_FDCWD, path_of(pinned).c_str()) != Link::table ||
       statx(pinned.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0 ||
       !S_ISREG(status.stx_mode) || !on_memfd_device(status)) {
     return {};
@@ -47,6 +51,7 @@ struct Scan {
   Fd file;
   size_t links = 0;
   bool cut_short = false;
+  bool has_sockets = false;
   bool forbidden = false;  // a link names a table, and the agent may not follow it
 };
 
@@ -58,7 +63,9 @@ Scan scan_links(const std::string& path, size_t most_links) {
     scan.cut_short = scan.links == most_links;
     if (scan.cut_short) break;
     ++scan.links;
-    if (!links_to_table(dirfd(directory.get()), entry->d_name)) continue;
+    const Link link = kind_of_link(dirfd(directory.get()), entry->d_name);
+    scan.has_sockets = scan.has_sockets || link == Link::socket;
+    if (link != Link::table) continue;
     const Fd pinned(openat(dirfd(directory.get()), entry->d_name, O_PATH | O_CLOEXEC));
     scan.forbidden = scan.forbidden || (!pinned && errno == EPERM);
     scan.file = open_table(pinned);
@@ -98,7 +105,7 @@ TableSearch search_for_table(int pid, size_t most_links) {
   FoundTable found{.pid = pid, .pidfd = open_pidfd(pid)};
   const int thread = living_thread(pid);
   Scan descriptors = scan_links(proc_path(thread, "fd"), most_links);
-  TableSearch search{.links = descriptors.links};
+  TableSearch search{.links = descriptors.links, .has_sockets = descriptors.has_sockets};
   found.file = std::move(descriptors.file);
 
   const int notice = found.file || !may_search(pid) ? 0 : notice_of(pid);

@@ -11,6 +11,7 @@ inline constexpr size_t kMostLinksSearched = 1U << 18;
 struct TableSearch {
   std::optional<FoundTable> table;  // nothing if the process uses no pool
   size_t links = 0;                 // how many were read
+  bool has_sockets = false;         // of any family
 };
 
 // Among the first `most_links` descriptors, and failing that, where there is cause, among as many mappings.

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include <charconv>
+#include <sstream>
 
 namespace leasewatch {
 namespace {
@@ -39,6 +40,15 @@ Fd open_pidfd(int pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid,
 bool has_exited(const Fd& pidfd, int wait_ms) {
   pollfd request{pidfd.get(), POLLIN, 0};
   return !pidfd || poll(&request, 1, wait_ms) > 0;
+}
+
+std::string start_time_of(int pid) {
+  constexpr int kFieldsAfterName = 20;
+  const std::string stat = read_proc(pid, "stat");
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  std::string field;
+  for (int count = 0; count < kFieldsAfterName; ++count) fields >> field;
+  return field;
 }
 
 std::string proc_path(int pid, std::string_view name) { return fmt::format("/proc/{}/{}", pid, name); }

@@ -17,6 +17,9 @@ namespace leasewatch {
 Fd open_pidfd(int pid);
 bool has_exited(const Fd& pidfd, int wait_ms = 0);
 
+// Tells a process from a later one with the same id, and takes no descriptor. Empty if it has gone.
+std::string start_time_of(int pid);
+
 std::string proc_path(int pid, std::string_view name);
 // Empty if it cannot be read.
 std::string read_proc(int pid, std::string_view name);
