@@ -16,16 +16,17 @@ constexpr std::string_view kNoLease =
     "No lease was observed, so nothing was checked. Make sure that the tests run, that they use a pool that leasewatch "
     "covers, and that their process is started by the command and keeps LD_PRELOAD.";
 
-// Nothing short of changing its client or its language would let a project mend these, so they would keep it from using
-// the gate at all.
-bool is_uncovered(const BlindSpot& spot) {
-  return spot.kind == Blindness::unseen || spot.kind == Blindness::kernel_only;
+bool is_let_by(const BlindSpot& spot, const GateRules& rules) {
+  // Any tool that connects is such a process, as git is, and only a privileged run would learn of it.
+  if (spot.kind == Blindness::kernel_only) return true;
+  // Only another client would mend this, so it would keep a project from using the gate at all.
+  return spot.kind == Blindness::unseen && !rules.unseen;
 }
 
 std::string_view remedy_for(const BlindSpot& spot) {
   if (!spot.remedy.empty()) return spot.remedy;
-  return is_uncovered(spot) ? "Use a client that leasewatch covers, or take `unseen` out of --fail-on."
-                            : "Remove that cause, or start that process with LEASEWATCH_DISABLE=1.";
+  return spot.kind == Blindness::unseen ? "Use a client that leasewatch covers, or take `unseen` out of --fail-on."
+                                        : "Remove that cause, or start that process with LEASEWATCH_DISABLE=1.";
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ Judgement judge(const Report& report, const GateRules& rules, std::vector<Findin
   }
   for (const BlindSpot& spot : blind_spots_of(report)) {
     if (!spot.hides_leases) continue;
-    if (is_uncovered(spot) && !rules.unseen) {
+    if (is_let_by(spot, rules)) {
       judgement.unchecked.push_back(spot.text);
     } else {
       judgement.blind.push_back(fmt::format("{} {}", spot.text, remedy_for(spot)));

@@ -21,7 +21,7 @@ struct GateRules {
 struct Judgement {
   GateRules rules;
   std::vector<std::string> blind;      // why the gate cannot pass: what was not seen, and what to do about it
-  std::vector<std::string> unchecked;  // pools that were not seen, and that it lets by
+  std::vector<std::string> unchecked;  // what was not seen, and that it lets by
   std::vector<Finding> gone;           // in the baseline, and not in the report
   int status = 0;
 };

@@ -76,7 +76,7 @@ std::string to_junit(const Report& report, const Judgement& judgement, const Sou
   if (!judgement.blind.empty())
     add_result(sight, "error", "The gate cannot tell", fmt::to_string(fmt::join(judgement.blind, "\n")));
   for (const std::string& pool : judgement.unchecked)
-    add_result(suite.add_case("gate", "unseen pool"), "skipped", "Not checked by the gate", pool);
+    add_result(suite.add_case("gate", "unseen"), "skipped", "Not checked by the gate", pool);
   for (const Finding& finding : report.findings) add_finding(suite, finding, judgement.rules, sources);
   for (const Finding& finding : judgement.gone) {
     suite.add_case(kKindNames[finding.kind], lasting_place(finding)).append_child("system-out").text() =

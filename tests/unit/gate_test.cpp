@@ -68,6 +68,12 @@ TEST(Judgement, CannotRuleOutUnclosedSocketsWithoutTheKernel) {
   EXPECT_EQ(judge({.kernel = "ebpf", .routes = {{.leases = 1}}}, rules, {}).status, 0);
 }
 
+TEST(Judgement, ProcessThatOnlyTheKernelSeesNeitherFailsNorSatisfiesTheGate) {
+  const Report report{.unpooled = {{.kernel_only = true}}};
+  EXPECT_EQ(status_of(report, true), 0);
+  EXPECT_EQ(judge(report, {{Kind::leaked}}, {}).status, kExitBlind);
+}
+
 TEST(Judgement, BaselineDoesNotExcuseBlindness) {
   EXPECT_EQ(status_of({.findings = {{.known = true}}}), 0);
   EXPECT_EQ(status_of({.findings = {{.known = true}}, .dropped = {{"leases", 1}}}), kExitBlind);
