@@ -1,5 +1,6 @@
 #include "agent/util/confined_job.h"
 
+#include <linux/capability.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -7,6 +8,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "agent/util/proc.h"
@@ -17,15 +19,21 @@ namespace {
 constexpr int kNiceness = 5;
 constexpr int kDiesWithinMs = 200;
 
-void close_all_but(std::vector<int> kept) {
-  std::ranges::sort(kept);
-  unsigned next = 0;
-  for (const int fd : kept) {
-    if (fd < 0) continue;
-    if (static_cast<unsigned>(fd) > next) close_range(next, static_cast<unsigned>(fd) - 1, 0);
-    next = static_cast<unsigned>(fd) + 1;
+// Not with close_range(), which needs Linux 5.9.
+void close_all_but(const std::vector<int>& kept) {
+  const std::vector<int> open = own_descriptors();
+  if (open.empty()) throw system_error("cannot list the descriptors");
+  for (const int fd : open) {
+    if (std::ranges::count(kept, fd) == 0) close(fd);
   }
-  close_range(next, ~0U, 0);
+}
+
+// With no new privileges, not even root gets them back by running a program.
+void drop_capabilities() {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  const std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || syscall(SYS_capset, &header, none.data()) != 0)
+    throw system_error("cannot drop the capabilities");
 }
 
 void confine_this_process() {
@@ -52,8 +60,9 @@ ConfinedJob::ConfinedJob(std::vector<int> inputs, const std::function<void(int o
   // Nothing may unwind into this copy of the agent.
   try {
     inputs.push_back(output_.get());
-    close_all_but(std::move(inputs));
+    close_all_but(inputs);
     confine_this_process();
+    drop_capabilities();
     work(output_.get());
   } catch (...) {
     _exit(1);

@@ -16,7 +16,7 @@ class ConfinedJob {
   static constexpr size_t kMostOutput = size_t{32} << 20;
   static constexpr Millis kMostCpuMs = 30'000;
 
-  // `work` is given a descriptor to write to. Of the agent's own it has only `inputs`.
+  // `work` is given a descriptor to write to. Of the agent's own it has only `inputs`, and no capability.
   ConfinedJob(std::vector<int> inputs, const std::function<void(int output)>& work);
   ConfinedJob(const ConfinedJob&) = delete;
   ConfinedJob& operator=(const ConfinedJob&) = delete;

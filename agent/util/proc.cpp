@@ -88,5 +88,6 @@ std::string variable_in(std::string_view environment, std::string_view name) {
 
 std::vector<int> all_processes() { return ids_in("/proc"); }
 std::vector<int> threads_of(int pid) { return ids_in(proc_path(pid, "task")); }
+std::vector<int> own_descriptors() { return ids_in("/proc/self/fd"); }
 
 }  // namespace leasewatch

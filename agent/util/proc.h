@@ -39,6 +39,7 @@ std::string variable_in(std::string_view environment, std::string_view name);
 // Every process in sight, and every thread of one.
 std::vector<int> all_processes();
 std::vector<int> threads_of(int pid);
+std::vector<int> own_descriptors();
 
 struct CloseDirectory {
   void operator()(DIR* directory) const { closedir(directory); }

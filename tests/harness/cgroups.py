@@ -30,11 +30,11 @@ def parent_with_cpu_controller():
 class Cgroup(contextlib.AbstractContextManager):
     """Put `prefix` before a command to start it inside. What still runs there at the end is killed."""
 
-    def __init__(self, cpus=None):
+    def __init__(self, cpus=None, suffix=""):
         parent = parent_with_cpu_controller()
         if not os.access(parent, os.W_OK):
             pytest.skip(f"cannot make a cgroup in {parent}")
-        self.path = Path(tempfile.mkdtemp(prefix="leasewatch-test-", dir=parent))
+        self.path = Path(tempfile.mkdtemp(suffix, prefix="leasewatch-test-", dir=parent))
         self.path.chmod(0o755)
         self.prefix = ("sh", "-c", 'echo $$ >"$0" && exec "$@"', str(self.path / "cgroup.procs"))
         self.limit(cpus)

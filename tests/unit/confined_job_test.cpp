@@ -7,6 +7,8 @@
 
 #include <csignal>
 
+#include "agent/util/proc.h"
+
 namespace leasewatch {
 namespace {
 
@@ -34,6 +36,14 @@ TEST(ConfinedJob, HasOnlyItsInputsAndItsShareOfMemory) {
     }
   });
   EXPECT_EQ(job.output(kLongEnoughMs), "ynny");
+}
+
+TEST(ConfinedJob, HasNoCapabilityAndCanGainNone) {
+  const ConfinedJob job({}, [](int output) { write_all(output, read_proc(getpid(), "status")); });
+  const std::string status = job.output(kLongEnoughMs).value_or("");
+  for (const char* set : {"CapEff", "CapPrm", "CapInh", "CapAmb"})
+    EXPECT_EQ(status_numbers(status, set, 16), std::vector<uint64_t>{0}) << set;
+  EXPECT_EQ(status_numbers(status, "NoNewPrivs"), std::vector<uint64_t>{1});
 }
 
 TEST(ConfinedJob, OneThatNeverEndsKeepsNobodyWaitingAndIsEndedWithItsOwner) {

@@ -66,6 +66,9 @@ securityContext:
   # The runtimes' default profile forbids reading processes that have another.
   appArmorProfile:
     type: Unconfined
+  # Where SELinux is enforcing, an ordinary container may not read other processes. Elsewhere this is ignored.
+  seLinuxOptions:
+    type: spc_t
 
 nodeSelector:
   kubernetes.io/os: linux
