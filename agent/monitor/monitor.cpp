@@ -19,6 +19,7 @@ Monitor::Monitor(MonitorOptions options)
 void Monitor::assess(WatchedProcess& watched, For purpose, Millis now) {
   Process& process = watched.process;
   kernel_.annotate(watched, purpose != For::diagnosis, now);
+  peer_series_.count(process, now);
   if (options_.supervising)
     std::erase_if(process.pools, [](const Pool& pool) { return is_build_tools_own(pool.made_at); });
   if (!process.pools.empty()) process.throttled_share = throttling_.share_of(process, now);

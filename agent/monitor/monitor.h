@@ -2,6 +2,7 @@
 
 #include "agent/monitor/kernel_evidence.h"
 #include "agent/monitor/throttle_watch.h"
+#include "agent/render/peer_series.h"
 #include "agent/render/series.h"
 #include "agent/tables/discovery.h"
 
@@ -44,6 +45,7 @@ class Monitor {
   KernelEvidence kernel_;
   ThrottleWatch throttling_;
   SeriesBook series_;
+  PeerSeries peer_series_;
   std::vector<std::unique_ptr<WatchedProcess>> live_;
   std::vector<std::unique_ptr<WatchedProcess>> exited_;
   std::vector<std::string> news_;

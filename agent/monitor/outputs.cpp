@@ -51,13 +51,15 @@ std::string Monitor::metrics() {
   const Millis now = steady_now();
   series_.clear_gauges(now);
   Health health{kernel_.is_on(), live_.size(), kernel_.lost_events()};
+  std::vector<const Process*> processes;
   for (const auto& watched : live_) {
+    processes.push_back(&watched->process);
     Report report = report_on(*watched, options_.settings);
     make_verdicts(report);
     series_.add(watched->process, report, now);
     std::ranges::move(report.unseen, std::back_inserter(health.unseen));
   }
-  return to_metrics(series_, health);
+  return to_metrics(series_, health) + peer_series_.to_metrics(processes, options_.settings, now);
 }
 
 }  // namespace leasewatch
