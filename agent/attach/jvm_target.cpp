@@ -12,6 +12,7 @@
 #include "agent/attach/perf_data.h"
 #include "agent/symbols/process_files.h"
 #include "agent/util/proc.h"
+#include "agent/util/syscall_filter.h"
 
 namespace leasewatch {
 namespace {
@@ -104,6 +105,12 @@ void check_attachable(const JvmTarget& jvm) {
   if (jvm.stopped) refuse("it is stopped");
   if (!open_in_root(jvm, "/", O_PATH) && (errno == ENOSYS || errno == EPERM))
     refuse("that takes openat2, which needs Linux 5.6 and a seccomp profile that allows it");
+  if (const MemfdVerdict filter = memfd_verdict_of(jvm.pid); !jvm.has_shim && filter.verdict == Filtered::killed) {
+    refuse(
+        fmt::format("its seccomp filter would kill it when the shim calls memfd_create; add "
+                    "SystemCallFilter=memfd_create to {} and restart it",
+                    filter.unit));
+  }
   const std::string remedy = jvm.has_shim ? "" : "; restart it with LD_PRELOAD";
   if (contains(jvm.options, "-XX:-EnableDynamicAgentLoading"))
     refuse("it runs with -XX:-EnableDynamicAgentLoading" + remedy);

@@ -17,7 +17,7 @@ final class SocketSearch extends ObjectWalk {
   private SocketSearch() {}
 
   static boolean isSocket(Object value) {
-    return value instanceof Socket || value instanceof SocketChannel;
+    return value instanceof Socket || value instanceof SocketChannel || SocketProbe.isNettys(value);
   }
 
   /** Null if there is none, as in an embedded database. */
