@@ -26,13 +26,14 @@ public final class Adoption {
 
   private final Pool pool;
   private final List<Lease> holders = new ArrayList<>();
-  private final List<Lease> waiters = new ArrayList<>();
+  private final AdoptedWaiters waiters;
   private final List<Lease> inExchange = new LinkedList<>();
   private int quietTicks;
   private int ticks;
 
   private Adoption(Pool pool) {
     this.pool = pool;
+    this.waiters = new AdoptedWaiters(pool);
   }
 
   static native long startWait(int route);
@@ -79,10 +80,10 @@ public final class Adoption {
   private static void nameWaiters(List<Adoption> adoptions, HeapSearch heap) throws Exception {
     Map<Client, List<Lease>> byClient = new IdentityHashMap<>();
     for (Adoption adoption : adoptions) {
-      adoption.matchWaiters(adoption.pool.get());
-      if (adoption.waiters.isEmpty()) continue;
+      adoption.waiters.match(adoption.pool.get());
+      if (adoption.waiters.leases.isEmpty()) continue;
       if (!byClient.containsKey(adoption.pool.client)) byClient.put(adoption.pool.client, new ArrayList<>());
-      byClient.get(adoption.pool.client).addAll(adoption.waiters);
+      byClient.get(adoption.pool.client).addAll(adoption.waiters.leases);
     }
     for (List<Lease> waiters : byClient.values()) WaiterSearch.nameWaiters(waiters, heap.threads);
   }
@@ -153,7 +154,7 @@ public final class Adoption {
 
   private void end() {
     UNDER_WAY.remove(this);
-    for (Lease waiter : waiters) waiter.gaveUp(false);
+    for (Lease waiter : waiters.leases) waiter.gaveUp(false);
     if (!pool.unhooked) return;
     for (Lease lease : holders) {
       if (lease.connection.lease() == lease) lease.release(true, 0);
@@ -163,66 +164,25 @@ public final class Adoption {
 
   /** False once nothing from before the attach is left waiting, for a slot or a response. */
   private boolean keepUp(Object manager) throws Exception {
-    int waitersBefore = waiters.size();
+    int waitersBefore = waiters.leases.size();
     handOverAnswered();
-    if (!matchWaiters(manager)) return ++quietTicks < TRIES || !inExchange.isEmpty();
+    if (!waiters.match(manager)) return ++quietTicks < TRIES || !inExchange.isEmpty();
     // A caller that has left the queue unseen may hold a slot now.
-    if (waiters.size() < waitersBefore) {
+    if (waiters.leases.size() < waitersBefore) {
       adoptHolders(manager, pool.client.leasedEntries(manager), new HashMap<Object, Object>());
     }
     // A release that came just before its lease was adopted went unseen.
     for (Lease lease : holders) {
       boolean open = lease.connection.lease() == lease && !lease.reclaiming;
-      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) lease.release(true, 0);
-    }
-    quietTicks = waiters.isEmpty() && inExchange.isEmpty() ? quietTicks + 1 : 0;
-    return quietTicks < QUIET_TICKS_BEFORE_DONE;
-  }
-
-  /** Keeps one adopted waiter for each queued caller that the hooks do not know of. */
-  private boolean matchWaiters(Object manager) throws Exception {
-    List<Object> keys;
-    try {
-      keys = pool.client.waitingRoutes(manager);
-    } catch (RuntimeException changing) {
-      return false;
-    }
-    if (keys == null) return false;
-    // The pool's count less ours, by route.
-    Map<Integer, Integer> missing = new HashMap<>();
-    Map<Integer, Route> routes = new HashMap<>();
-    for (Object key : keys) {
-      Route route = pool.route(manager, key);
-      routes.put(route.id, route);
-      add(missing, route, 1);
-    }
-    for (Lease lease : Lease.all()) {
-      if (lease.route.pool == pool && lease.connection == null) add(missing, lease.route, -1);
-    }
-
-    dropSurplus(missing, false);
-    dropSurplus(missing, true);
-    for (Route route : routes.values()) {
-      while (add(missing, route, -1) >= 0) {
-        Lease waiter = Lease.adopted(route);
-        if (waiter != null) waiters.add(waiter);
+      if (!open || !Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) continue;
+      if (pool.unhooked) {
+        lease.release(true, 0);
+      } else {
+        // A hook may be granting the entry again right now, and a release would unlink that lease.
+        lease.writeOff();
       }
     }
-    return true;
-  }
-
-  private void dropSurplus(Map<Integer, Integer> missing, boolean evenIfWaiting) {
-    for (int i = waiters.size() - 1; i >= 0; i--) {
-      Route route = waiters.get(i).route;
-      if (add(missing, route, 0) >= 0 || !evenIfWaiting && WaiterSearch.stillWaits(waiters.get(i))) continue;
-      waiters.remove(i).gaveUp(false);
-      add(missing, route, 1);
-    }
-  }
-
-  private static int add(Map<Integer, Integer> counts, Route route, int amount) {
-    int count = counts.getOrDefault(route.id, 0) + amount;
-    counts.put(route.id, count);
-    return count;
+    quietTicks = waiters.leases.isEmpty() && inExchange.isEmpty() ? quietTicks + 1 : 0;
+    return quietTicks < QUIET_TICKS_BEFORE_DONE;
   }
 }

@@ -161,7 +161,7 @@ public final class Lease {
     }
   }
 
-  void handTo(Thread thread) {
+  public void handTo(Thread thread) {
     holder = HolderThread.of(thread);
     Recorder.handTo(id, holder.id);
   }

@@ -55,7 +55,7 @@ public final class Pool extends WeakMap.Entry {
     return pool != null && pool.client == client && !pool.closed ? pool : null;
   }
 
-  private static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) throws Exception {
+  static Pool register(Client client, Object manager, int madeAt, boolean seenFromStart) throws Exception {
     Client.Edition edition = client.editionOf(manager);
     synchronized (ALL) {
       Pool pool = ALL.get(manager);
