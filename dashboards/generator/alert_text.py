@@ -7,7 +7,7 @@ from .vocabulary import POOL, ROUTE, STARVING_KINDS
 
 # In a query that goes through on_route.
 THIS_ROUTE = "namespace=%[1]q, service=%[2]q, route=%[3]q"
-NAME = "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.service }} -> {{ $labels.route }}"
+NAME = "{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.service }}{{ with $labels.route }} -> {{ . }}{{ end }}"
 # The Helm chart replaces this.
 AGENT_URL = "http://{{ $agent }}"
 MOST_SITES = 5
@@ -28,16 +28,39 @@ def findings(selector: str, labels: str = "kind, site") -> str:
 
 
 def sites(selector: str) -> str:
-    return each(findings(selector), "{{ .Labels.kind }} at {{ .Labels.site }}")
+    return each(
+        findings(selector), '{{ .Labels.kind }}{{ if ne .Labels.site "unknown" }} at {{ .Labels.site }}{{ end }}'
+    )
+
+
+def in_pool(metric: str, victim: str, *conditions: str) -> str:
+    """Under a pool's total limit, the slots may be held on another route than the victim's."""
+    matchers = ", ".join((*conditions, "namespace=%[1]q, service=%[2]q"))
+    return f"leasewatch_{metric}{{{matchers}}} and on ({POOL}) {victim}"
+
+
+def busy_holders(selector: str) -> str:
+    """A sentence on where most holders are now, and on the route that they wait for."""
+    commonest = on_route(f"topk(1, count by (busy_at, caused_by) ({selector}))")
+    waiting = "{{ with .Labels.caused_by }}, waiting on {{ . }}{{ end }}"
+    return f"{{{{ range {commonest} }}}} The holders are at {{{{ .Labels.busy_at }}}}{waiting}.{{{{ end }}}}"
+
+
+def largest_holder(victim: str) -> str:
+    """The victim's own, if it has one."""
+    own = f"leasewatch_largest_holder_seconds{{{THIS_ROUTE}}}"
+    others = f"({in_pool('largest_holder_seconds', victim)} unless on () {own})"
+    sentence = " The largest holder is {{ .Labels.site }}, for up to {{ .Value | humanizeDuration }}."
+    return f"{{{{ range {on_route(f'topk(1, {own} or {others})')} }}}}{sentence}{{{{ end }}}}"
 
 
 def pool_findings(victim: str) -> str:
-    """Under a pool's total limit, the slots may be held on another route than the victim's."""
-    found = f'leasewatch_finding{{kind=~"{STARVING_KINDS}", namespace=%[1]q, service=%[2]q}} and on ({POOL}) {victim}'
+    found = in_pool("finding", victim, f'kind=~"{STARVING_KINDS}"')
     listed = each(".", "{{ .Labels.kind }} at {{ .Labels.site }}, on {{ .Labels.route }}")
     return (
         f"{{{{ with {findings(found, 'kind, site, route')} }}}}Found in its pool: {listed}."
-        "{{ else }}No cause is known yet.{{ end }}"
+        f"{busy_holders(in_pool('holders_busy', victim))}"
+        f"{{{{ else }}}}No cause is known yet.{largest_holder(victim)}{{{{ end }}}}"
     )
 
 

@@ -3,7 +3,7 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from .panels import graph, page, rows
-from .shared import add_headline, add_health
+from .shared import add_headline, add_health, add_holders, not_healthy
 from .variables import of_routes, rate, route_link, with_scope
 from .vocabulary import ROUTE, STARVING_KINDS
 
@@ -43,6 +43,19 @@ def dashboard() -> Dashboard:
             "pools",
             {"route": route_link()},
         ).no_value("none"),
+    ):
+        made.with_panel(panel)
+    add_holders(made)
+    for detail in (
+        rows(
+            "Health of the unhealthy routes",
+            "Each route that is in trouble or whose health is unknown, and in how many pools across pods and hosts.",
+            "short",
+            with_scope(f"count by ({ROUTE}, health) ({not_healthy()})"),
+            [*COLUMNS, "health"],
+            "pools",
+            {"route": route_link()},
+        ).no_value("none"),
         graph(
             "Callers waiting",
             "The ten routes with the longest queues.",
@@ -65,6 +78,6 @@ def dashboard() -> Dashboard:
             {"route": route_link()},
         ),
     ):
-        made.with_panel(panel)
+        made.with_panel(detail)
     add_health(made)
     return made

@@ -13,7 +13,7 @@ def tickets() -> list[Rule]:
         links = {"runbook_url": agent_url(f"query `topk(1, {AGENTS})`", f"/runbook#{anchor}")}
         return rule(name, TICKET, expression, wait, summary, text, links)
 
-    lost = 'increase(leasewatch_dropped_total{what=~"leases|pools|hook_faults"}[30m])'
+    lost = 'increase(leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}[30m])'
     return [
         ticket(
             "AgentDown",
@@ -54,7 +54,7 @@ def tickets() -> list[Rule]:
             f"group by (job, what) ({lost} > 0)",
             "15m",
             "unseen",
-            "the leasewatch shim fails to record some of what it sees: {{ $labels.what }}",
+            "leasewatch fails to record some of what it sees: {{ $labels.what }}",
             "Findings may be missing. Look up the agent in leasewatch_dropped_total, and read its page.",
         ),
     ]

@@ -58,7 +58,7 @@ def number(title: str, description: str, unit: str, expression: str) -> stat.Pan
         .description(description)
         .unit(unit)
         .decimals(0)
-        .span(4)
+        .span(3)
         .height(4)
         .datasource(DATASOURCE)
         .with_target(query(expression).instant())

@@ -1,13 +1,13 @@
 """Alerts on the pools: one for a service, a route and a cause, however many pods show it."""
 
-from .alert_text import NAME, THIS_ROUTE, per_route, pool_findings, route_links, sites
+from .alert_text import NAME, THIS_ROUTE, busy_holders, per_route, pool_findings, route_links, sites
 from .rules import PAGE, TICKET, Rule, rule
 from .vocabulary import EMPTY_SOON_SECONDS, LOST, ROUTE
 
 
-def finding(kinds: str, *conditions: str) -> str:
+def finding(kinds: str, *conditions: str, metric: str = "finding") -> str:
     kind = f'kind=~"{kinds}"' if "|" in kinds else f'kind="{kinds}"'
-    return f"leasewatch_finding{{{', '.join((kind, *conditions))}}}"
+    return f"leasewatch_{metric}{{{', '.join((kind, *conditions))}}}"
 
 
 def unless_paged(expression: str, *names: str, within: str = "10m") -> str:
@@ -20,7 +20,9 @@ def unless_paged(expression: str, *names: str, within: str = "10m") -> str:
 def cause(name: str, severity: str, kinds: str, expression: str, wait: str, summary: str, action: str) -> Rule:
     witness = f"last_over_time({finding(kinds, THIS_ROUTE)}[10m])"
     links = route_links(witness, kinds.split("|")[0])
-    made = rule(name, severity, expression, wait, f"{NAME}: {summary}", f"Found: {sites(witness)}. {action}", links)
+    busy = busy_holders(f"last_over_time({finding(kinds, THIS_ROUTE, metric='holders_busy')}[10m])")
+    text = f"Found: {sites(witness)}.{busy} {action}"
+    made = rule(name, severity, expression, wait, f"{NAME}: {summary}", text, links)
     # One failed scrape must not end a page and start another.
     return made | {"keep_firing_for": "3m"} if severity == PAGE else made
 
@@ -43,6 +45,21 @@ def new_timeouts(selector: str) -> str:
     return f"({born} or {counter} - min_over_time({counter}[10m])) > 0"
 
 
+def urgent_pages() -> list[Rule]:
+    return [
+        cause(
+            "CannotConnect",
+            PAGE,
+            "cannot_connect",
+            per_route(finding("cannot_connect")),
+            "30s",
+            "the pool cannot open connections",
+            "Check that the server is up, can be reached, and has room for connections. The route's page gives the "
+            "error. Neither a restart nor a bigger pool helps.",
+        )
+    ]
+
+
 def pages() -> list[Rule]:
     closed = finding("pool_shut_down")
     # A pool that is full of suspects, with nobody waiting, may be a job that will close them all.
@@ -51,7 +68,7 @@ def pages() -> list[Rule]:
         f"({finding('leaked')} or leasewatch_pool_empty_in_seconds > 0 or leasewatch_route_starved == 1)"
     )
     starved = "avg_over_time(leasewatch_route_starved%s[2m]) > 0.5"
-    causes = ("NestedLeaseDeadlock", "LeakEmptiesPool")
+    causes = ("NestedLeaseDeadlock", "LeakEmptiesPool", "CannotConnect")
     return [
         cause(
             "NestedLeaseDeadlock",
@@ -60,7 +77,7 @@ def pages() -> list[Rule]:
             per_route(finding("nested_lease")),
             "1m",
             "holders wait on the pool that they hold",
-            "Restart the service to clear it. Then close the outer response before the inner call.",
+            "Restart the service to clear it. Then give the outer lease back before the inner call.",
         ),
         cause(
             # The same pod for two minutes: in a rolling restart, each may call its closed pool as it stops.
@@ -80,7 +97,7 @@ def pages() -> list[Rule]:
             "1m",
             "lost leases {{ if $value }}will empty the pool in about {{ $value | humanizeDuration }}"
             "{{ else }}have emptied the pool{{ end }}",
-            "A restart buys time; a bigger pool only delays it. Close the response on every path from that line.",
+            "A restart buys time; a bigger pool only delays it. Give the lease back on every path from that line.",
         ),
         symptom(
             "CallersStarved",
@@ -106,12 +123,13 @@ def tickets() -> list[Rule]:
         expression = unless_paged(standing(kinds), *unless) if unless else standing(kinds)
         return cause(name, TICKET, kinds, expression, "30m", summary, action)
 
+    symptoms = ("CallersStarved", "WaitTimeouts")
     return [
         ticket(
             "SlowLeak",
             LOST,
             "leases do not come back",
-            "Close the response on every path from that line.",
+            "Give the lease back on every path from that line.",
             "LeakEmptiesPool",
         ),
         ticket(
@@ -125,8 +143,34 @@ def tickets() -> list[Rule]:
             "pool_too_small",
             "demand exceeds the pool's limit",
             "Raise the limit that binds; the route's page gives a size.",
-            "CallersStarved",
-            "WaitTimeouts",
+            *symptoms,
+        ),
+        ticket(
+            "HeldElsewhere",
+            "held_elsewhere",
+            "holders keep their connections while they do something else",
+            "Move that work to where no connection is held.",
+            *symptoms,
+        ),
+        ticket(
+            "SlowClose",
+            "slow_close",
+            "holders are stuck in close(), reading a body that nobody wants",
+            "Abort the request instead of closing its body; the route's page says how.",
+            *symptoms,
+        ),
+        ticket(
+            "Throttled",
+            "throttled",
+            "callers starve because the process runs out of CPU time",
+            "Raise its CPU limit, or give it less work. A bigger pool does not help.",
+            *symptoms,
+        ),
+        ticket(
+            "UnclosedSockets",
+            "unclosed_sockets",
+            "sockets that no known pool owns are left open, and their number grows",
+            "No line is known. Look for calls to that address whose responses are not closed.",
         ),
         ticket(
             "PoolPerRequest",
@@ -138,7 +182,7 @@ def tickets() -> list[Rule]:
             "ConnectionChurn",
             "connection_churn",
             "most connections are thrown away after one use",
-            "Read each response to its end, or find why the server closes; the route's page gives the reason.",
+            "The route's page gives the reason, and the fix.",
         ),
         ticket(
             "StaleConnections",

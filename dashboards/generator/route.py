@@ -1,18 +1,23 @@
 """One route: its slots, its times, its lost leases and its sockets."""
 
-from grafana_foundation_sdk.builders import timeseries
+from grafana_foundation_sdk.builders import common, timeseries
 from grafana_foundation_sdk.builders.dashboard import Dashboard, Row
+from grafana_foundation_sdk.models.common import StackingMode
 
 from .panels import fixed_color, graph, limit_line, page, rows
-from .shared import add_headline, add_health
+from .shared import add_headline, add_health, add_holders
 from .variables import ROUTE_UID, agent_link, cell, of_routes, rate
 from .vocabulary import POOL
+
+
+def mean(histogram: str) -> str:
+    return f"sum({rate(f'{histogram}_sum')}) / sum({rate(f'{histogram}_count')})"
 
 
 def times(title: str, description: str, histogram: str, span: int = 8) -> timeseries.Panel:
     buckets = f"sum by (le) ({rate(f'{histogram}_bucket')})"
     lines = {f"p{rank}": f"histogram_quantile({rank / 100}, {buckets})" for rank in (99, 90)}
-    lines["mean"] = f"sum({rate(f'{histogram}_sum')}) / sum({rate(f'{histogram}_count')})"
+    lines["mean"] = mean(histogram)
     return graph(title, f"{description} Percentiles are estimated within a bucket.", "s", lines, span)
 
 
@@ -60,6 +65,31 @@ def add_slots(made: Dashboard) -> None:
     )
 
 
+def add_hold_time(made: Dashboard) -> None:
+    made.with_row(Row("Holders"))
+    shares = f"sum by (site, doing) ({of_routes('hold_time_ratio')})"
+    made.with_panel(
+        graph(
+            "Where the hold time goes",
+            "What each line's holders were found doing. Each line adds up to 100%. Holders are looked at only while "
+            "callers queue or a lease is unusually old.",
+            "percentunit",
+            {"{{doing}}: {{site}}": f"{shares} / on (site) group_left () sum by (site) ({shares})"},
+        )
+        .stacking(common.StackingConfig().mode(StackingMode.NORMAL))
+        .fill_opacity(60)
+        .no_value("no holder was looked at")
+    )
+    made.with_panel(
+        graph(
+            "Hold time against its norm",
+            "The mean time for which a lease is held, and what that is when nobody queues.",
+            "s",
+            {"mean": mean("hold_seconds"), "norm": f"avg({of_routes('hold_norm_seconds')})"},
+        ).override_by_name("norm", limit_line("green"))
+    )
+
+
 def add_leases(made: Dashboard) -> None:
     releases = f"sum({rate('releases_total')})"
     reused = rate("releases_total", 'outcome="reused"')
@@ -69,12 +99,13 @@ def add_leases(made: Dashboard) -> None:
         times("Hold time", "From the grant to the release. A lease that never returns is not in it.", "hold_seconds"),
         graph(
             "Leases, timeouts and retries",
-            "Leases granted, waits that timed out, and requests that the client retried by itself.",
+            "Leases granted, waits that timed out, requests that the client retried, and slots reclaimed.",
             "cps",
             {
                 "granted": f"sum({rate('leases_total')})",
                 "wait timeouts": f"sum({rate('wait_timeouts_total')})",
                 "retries": f"sum({rate('retries_total')})",
+                "reclaimed": f"sum({rate('leases_reclaimed_total')})",
             },
             span=8,
         ).override_by_name("wait timeouts", [fixed_color("red")]),
@@ -141,6 +172,6 @@ def add_sockets(made: Dashboard) -> None:
 
 def dashboard() -> Dashboard:
     made = page(ROUTE_UID, "leasewatch / Route", "The slots, leases and sockets of one route.")
-    for add in (add_headline, add_slots, add_leases, add_sockets, add_health):
+    for add in (add_headline, add_slots, add_hold_time, add_holders, add_leases, add_sockets, add_health):
         add(made)
     return made

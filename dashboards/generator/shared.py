@@ -3,8 +3,19 @@
 from grafana_foundation_sdk.builders.dashboard import Dashboard, Row
 
 from .panels import colors, graph, number, rows
-from .variables import AGENT_LABELS, agent_link, matchers, of_agents, of_routes, rate, select
-from .vocabulary import EMPTY_SOON_SECONDS, ROUTE
+from .variables import (
+    AGENT_LABELS,
+    agent_link,
+    matchers,
+    of_agents,
+    of_routes,
+    of_services,
+    rate,
+    route_link,
+    select,
+    with_scope,
+)
+from .vocabulary import EMPTY_SOON_SECONDS, HEALTHY, ROUTE
 
 
 def or_zero(expression: str) -> str:
@@ -12,10 +23,54 @@ def or_zero(expression: str) -> str:
     return f"{expression} or 0 * sum({of_agents('build_info')})"
 
 
+def not_healthy() -> str:
+    return of_routes("route_health", f'health!~"{HEALTHY}"')
+
+
+def add_holders(dashboard: Dashboard) -> None:
+    route = ROUTE.split(", ")
+    for panel in (
+        rows(
+            "Where the holders are",
+            "For each finding that knows: the line that took the leases, the line where their holders are now, and "
+            "what they do there. If they wait on another route, it is under caused_by: start with that one.",
+            "short",
+            with_scope(f"count by ({ROUTE}, kind, site, busy_at, doing, caused_by) ({of_routes('holders_busy')})"),
+            [*route, "kind", "site", "busy_at", "doing", "caused_by"],
+            "pools",
+            {"route": route_link(), "caused_by": route_link("caused_by")},
+        ).no_value("none"),
+        rows(
+            "Largest holders",
+            "On each route in trouble, the line that holds most slots and its oldest lease, even with no known cause.",
+            "s",
+            with_scope(f"max by ({ROUTE}, site) ({of_routes('largest_holder_seconds')})"),
+            [*route, "site"],
+            "oldest",
+            {"route": route_link()},
+        ).no_value("none"),
+    ):
+        dashboard.with_panel(panel)
+
+
 def add_headline(dashboard: Dashboard) -> None:
     starved = f"sum(max by ({ROUTE}) ({of_routes('route_starved')}))"
     for panel in (
-        number("Starved routes", "Routes at a limit, with callers that queue or time out.", "short", or_zero(starved)),
+        number("Starved routes", "Routes whose callers queue or time out.", "short", or_zero(starved)),
+        number(
+            "Unhealthy routes",
+            "Routes that are starved, leaking or in other trouble, or whose health is unknown.",
+            "short",
+            or_zero(f"count(group by ({ROUTE}) ({not_healthy()}))"),
+        ),
+        number(
+            "No all-clear",
+            "Services in trouble, and services of which something is unseen or was not recorded.",
+            "short",
+            f"sum(1 - min by (namespace, service) ({of_services('all_clear')}))",
+        )
+        .no_value("none watched")
+        .thresholds(colors("text", (0, "green"), (0.5, "orange"))),
         number(
             "Callers waiting",
             "Callers that queue for a slot now.",

@@ -28,6 +28,10 @@ def of_routes(name: str, *conditions: str) -> str:
     return select(f"leasewatch_{name}", *conditions, *matchers(*LABELS))
 
 
+def of_services(name: str) -> str:
+    return select(f"leasewatch_{name}", *matchers(*LABELS[:-1]))
+
+
 def of_agents(name: str) -> str:
     return select(f"leasewatch_{name}", *matchers(*AGENT_LABELS))
 
@@ -38,7 +42,9 @@ def rate(name: str, *conditions: str) -> str:
 
 def variable(label: str) -> QueryVariable:
     """Offers the values that go with the choices to its left."""
-    metric = {"job": "leasewatch_build_info", "instance": "up"}.get(label, "leasewatch_leases_active")
+    metric = {"job": "leasewatch_build_info", "instance": "up", "route": "leasewatch_leases_active"}.get(
+        label, "leasewatch_all_clear"
+    )
     made = (
         QueryVariable(label)
         .label(label.capitalize())
@@ -67,9 +73,9 @@ def link(title: str, url: str) -> DashboardLink:
     return DashboardLink(title).type(DashboardLinkType.LINK).url(url)
 
 
-def route_link() -> DashboardLink:
+def route_link(column: str = "route") -> DashboardLink:
     kept = "&".join(f"${{{name}:queryparam}}" for name in ("datasource", *AGENT_LABELS))
-    chosen = f"var-namespace={cell('scope')}&var-service={cell('service')}&var-route={cell('route')}"
+    chosen = f"var-namespace={cell('scope')}&var-service={cell('service')}&var-route={cell(column)}"
     return link("Open this route", f"/d/{ROUTE_UID}?${{__url_time_range}}&{kept}&{chosen}")
 
 

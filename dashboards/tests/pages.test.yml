@@ -28,7 +28,7 @@ tests:
               summary: 'shop/o"r`d& -> http://[::1]:80: lost leases will empty the pool in about 3m 0s'
               description: >-
                 Found: abandoned at C.peek(C.java:9); leaked at C.fetch(C.java:88). A restart buys time; a bigger pool
-                only delays it. Close the response on every path from that line.
+                only delays it. Give the lease back on every path from that line.
               runbook_url: http://b:19470/runbook#leaked
               page_url: http://b:19470/?service=o%22r%60d%26&route=http%3A%2F%2F%5B%3A%3A1%5D%3A80
     promql_expr_test:
@@ -45,6 +45,10 @@ tests:
         values: _ 1x10
       - series: leasewatch_finding{instance="a:1",service="s",pool="Q",route="victim",kind="hung_read",site="Q.get(Q.java:1)"}
         values: _ 1x10
+      - series: leasewatch_largest_holder_seconds{instance="a:1",service="t",pool="P",route="r",site="T.get(T.java:7)"}
+        values: _ 20+60x10
+      - series: leasewatch_largest_holder_seconds{instance="a:1",service="t",pool="P",route="elsewhere",site="T.poll(T.java:8)"}
+        values: _ 900x10
     alert_rule_test:
       - eval_time: 5m
         alertname: LeasewatchCallersStarved
@@ -61,10 +65,55 @@ tests:
             exp_annotations:
               summary: "t -> r: callers cannot get a connection"
               description: >-
-                No cause is known yet. The route's page shows who holds the slots, and whether a restart or a bigger
-                pool helps.
+                No cause is known yet. The largest holder is T.get(T.java:7), for up to 4m 20s. The route's page shows
+                who holds the slots, and whether a restart or a bigger pool helps.
               runbook_url: http://a:1/runbook#starved
               page_url: http://a:1/?service=t&route=r
+
+  - name: the page of a starved database pool says where its holders are, and what they wait on
+    interval: 1m
+    input_series:
+      - {series: 'leasewatch_route_starved{instance="a:1",service="shop",pool="H",route="db"}', values: 0 1x10}
+      - series: leasewatch_finding{instance="a:1",service="shop",pool="H",route="db",kind="held_elsewhere",site="Api.checkout(Api.java:16)"}
+        values: _ 1x10
+      - series: leasewatch_holders_busy{instance="a:1",service="shop",pool="H",route="db",kind="held_elsewhere",site="Api.checkout(Api.java:16)",busy_at="Orders.pay(Orders.java:14)",doing="other_pool",caused_by="https://payments:443"}
+        values: _ 1x10
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: LeasewatchCallersStarved
+        exp_alerts:
+          - exp_labels: {severity: critical, service: shop, route: db}
+            exp_annotations:
+              summary: "shop -> db: callers cannot get a connection"
+              description: >-
+                Found in its pool: held_elsewhere at Api.checkout(Api.java:16), on db. The holders are at
+                Orders.pay(Orders.java:14), waiting on https://payments:443. The route's page shows who holds the slots,
+                and whether a restart or a bigger pool helps.
+              runbook_url: http://a:1/runbook#starved
+              page_url: http://a:1/?service=shop&route=db
+
+  - name: a database that fails at 1m has paged at 2m, and only once
+    interval: 1m
+    input_series:
+      - {series: 'leasewatch_finding{instance="a:1",service="shop",route="db",kind="cannot_connect",site="unknown"}', values: _ 1x14}
+      - {series: 'leasewatch_route_starved{instance="a:1",service="shop",route="db"}', values: 0 1x14}
+      - {series: 'leasewatch_wait_timeouts_total{instance="a:1",service="shop",route="db"}', values: 0+9x15}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: LeasewatchCannotConnect
+        exp_alerts:
+          - exp_labels: {severity: critical, service: shop, route: db}
+            exp_annotations:
+              summary: "shop -> db: the pool cannot open connections"
+              description: >-
+                Found: cannot_connect. Check that the server is up, can be reached, and has room for connections. The
+                route's page gives the error. Neither a restart nor a bigger pool helps.
+              runbook_url: http://a:1/runbook#cannot_connect
+              page_url: http://a:1/?service=shop&route=db
+    promql_expr_test:
+      - expr: *fired
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="LeasewatchCannotConnect",service="shop"}', value: 1}]
 
   - name: timeouts page when they are new, even in a series that is born with them
     interval: 1m

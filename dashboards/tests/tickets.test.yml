@@ -14,6 +14,10 @@ tests:
       - {series: 'leasewatch_finding{service="s",route="r",kind="stale_connections"}', values: 1x40}
       - {series: 'leasewatch_finding{service="s",route="r",kind="risky_config",pod="1"}', values: 1x40}
       - {series: 'leasewatch_finding{service="s",route="r",kind="risky_config",pod="2"}', values: 1x40}
+      - {series: 'leasewatch_finding{service="s",route="r",kind="held_elsewhere"}', values: 1x40}
+      - {series: 'leasewatch_finding{service="s",route="r",kind="slow_close"}', values: 1x40}
+      - {series: 'leasewatch_finding{service="s",route="r",kind="throttled"}', values: 1x40}
+      - {series: 'leasewatch_finding{service="s",route="r",kind="unclosed_sockets"}', values: 1x40}
       - {series: 'leasewatch_finding{service="withdrawn",route="r",kind="abandoned"}', values: 1x5 stale}
       - {series: 'leasewatch_finding{service="paged",route="r",kind="leaked"}', values: 1x40}
       - {series: 'leasewatch_pool_empty_in_seconds{service="paged",route="r"}', values: 0x40}
@@ -24,7 +28,7 @@ tests:
           - exp_labels: {severity: warning, service: s, route: r}
             exp_annotations:
               summary: "s -> r: leases do not come back"
-              description: "Found: leaked at y. Close the response on every path from that line."
+              description: "Found: leaked at y. Give the lease back on every path from that line."
               runbook_url: http://a:1/runbook#leaked
               page_url: http://a:1/?service=s&route=r
     promql_expr_test:
@@ -38,6 +42,25 @@ tests:
           - {labels: '{alertname="LeasewatchConnectionChurn"}', value: 1}
           - {labels: '{alertname="LeasewatchStaleConnections"}', value: 1}
           - {labels: '{alertname="LeasewatchRiskyConfig"}', value: 1}
+          - {labels: '{alertname="LeasewatchHeldElsewhere"}', value: 1}
+          - {labels: '{alertname="LeasewatchSlowClose"}', value: 1}
+          - {labels: '{alertname="LeasewatchThrottled"}', value: 1}
+          - {labels: '{alertname="LeasewatchUnclosedSockets"}', value: 1}
+
+  - name: a setting of a whole pool has no route
+    interval: 1m
+    input_series:
+      - {series: 'leasewatch_finding{instance="a:1",service="s",pool="P",kind="risky_config",site="x"}', values: 1x40}
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: LeasewatchRiskyConfig
+        exp_alerts:
+          - exp_labels: {severity: warning, service: s}
+            exp_annotations:
+              summary: "s: a timeout is unlimited, or callers queue on default limits"
+              description: "Found: risky_config at x. The line is where the pool was made. Set what the route's page names."
+              runbook_url: http://a:1/runbook#risky_config
+              page_url: http://a:1/?service=s&route=
 
   - name: agents that are down are one ticket, whatever their job is called, and other jobs are not ours
     interval: 1m

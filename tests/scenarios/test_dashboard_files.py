@@ -103,6 +103,20 @@ def test_every_alert_is_tested_and_documented():
         assert set(re.findall(r"Leasewatch[A-Z]\w+", text)) == names
 
 
+def test_every_kind_of_finding_is_named_by_an_alert_and_every_health_has_its_row():
+    def names(header, pattern):
+        return re.findall(pattern, (ROOT / "agent" / "model" / header).read_text(), re.S)
+
+    alerted = {
+        kind
+        for kinds in re.findall(r'kind=~?\\?"([\w|]+)', str(yaml.safe_load(RULES.read_text())))
+        for kind in kinds.split("|")
+    }
+    assert alerted == set(names("kind.h", r'\{"(\w+)", Nature'))
+    healths = re.findall(r"\w+", names("verdict.h", r"kHealthNames(.*?);")[0])
+    assert re.findall(r"^\| `(\w+)`", (ROOT / "docs" / "health.md").read_text(), re.M) == healths[::-1]
+
+
 def test_every_runbook_link_has_its_heading_on_the_agent():
     anchors = set(re.findall(r"/runbook#(\w+)", RULES.read_text()))
     with Agent("--pid", os.getpid(), "--no-kernel") as agent:

@@ -36,10 +36,9 @@ def test_ten_thousand_routes_fold_and_leave_room_for_other_services(stage, pool_
     crawler.checkpoint()
     agent = stage.agent(crawler, small)
     first = await_leases(agent, CALLS)
-    assert len(first) == 26
     scrape = agent.get("/metrics")
     assert scrape.count("\n") < 5000 and len(scrape) < 500_000
-    assert {count for labels, count in first.items() if 'route="other"' not in labels} == {1}
+    assert [count for labels, count in first.items() if 'route="other"' not in labels] == [1] * 25
     dropped = values_of(agent, "dropped_total")
     assert dropped['{what="series"}'] > 0
     assert max(values_of(agent, "pool_limit").values()) == (0 if pool_per_call else 20)
