@@ -27,18 +27,6 @@ add_executable(leasewatch main.cpp ${program_sources})
 target_link_libraries(leasewatch PRIVATE agent_core bpf_skeleton Boost::headers CLI11::CLI11 spdlog::spdlog
                                          PkgConfig::libbpf PkgConfig::ncurses PkgConfig::yaml OpenSSL::SSL Threads::Threads)
 
-find_program(CMARK cmark-gfm REQUIRED)
-set(runbook "${CMAKE_CURRENT_BINARY_DIR}/runbook.html")
-add_custom_command(
-  OUTPUT "${runbook}"
-  COMMAND "${CMARK}" --extension table "${PROJECT_SOURCE_DIR}/docs/findings.md" |
-          sed -E -f "${CMAKE_CURRENT_SOURCE_DIR}/page/runbook.sed" > "${runbook}"
-  DEPENDS "${PROJECT_SOURCE_DIR}/docs/findings.md" page/runbook.sed
-  VERBATIM)
-
-file(GLOB page_files page/*)
-set_source_files_properties(serve/endpoints.cpp PROPERTIES OBJECT_DEPENDS "${page_files};${runbook}"
-                            COMPILE_DEFINITIONS "PAGE_DIRECTORY=\"${CMAKE_CURRENT_SOURCE_DIR}/page\";RUNBOOK=\"${runbook}\"")
 # Templates that take long to optimise and are never hot.
 set_source_files_properties(main.cpp serve/http.cpp serve/server.cpp serve/web_config.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

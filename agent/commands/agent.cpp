@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "agent/commands/commands.h"
+#include "agent/commands/shim_path.h"
 #include "agent/commands/signals.h"
 #include "agent/serve/endpoints.h"
 #include "agent/util/error.h"
@@ -15,20 +16,31 @@ constexpr Millis kNamingPatienceMs = 2000;
 constexpr size_t kMostLinesAtOnce = 20;
 
 void announce(Monitor& monitor, const std::optional<IncidentStore>& incidents) {
-  std::vector<std::string> news = monitor.take_news();
+  const std::vector<News> news = monitor.take_news();
   if (news.empty()) return;
   std::string saved;
   if (incidents) {
     try {
       monitor.refresh(Monitor::For::report);
-      saved = fmt::format(" (saved as {})", incidents->save(monitor.report()));
+      Report report = monitor.report();
+      report.saved_for = news;
+      saved = fmt::format(" (saved as {})", incidents->save(std::move(report)));
     } catch (const Error& error) {
       spdlog::error("{}", error.what());
     }
   }
   for (size_t index = 0; index < std::min(news.size(), kMostLinesAtOnce); ++index)
-    spdlog::warn("{}{}", news[index], saved);
+    spdlog::warn("{}{}", news[index].text, saved);
   if (news.size() > kMostLinesAtOnce) spdlog::warn("and {} more{}", news.size() - kMostLinesAtOnce, saved);
+}
+
+// The agent itself needs no shim.
+std::string shim_path_if_installed() {
+  try {
+    return shim_path();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -47,12 +59,13 @@ int agent_command(const AgentOptions& options) {
   impatient.naming_patience_ms = kNamingPatienceMs;
   Monitor monitor(std::move(impatient));
   EventLoop loop;
-  const std::string url = serve(loop, options.web, Endpoints(monitor, incidents));
+  const std::string url = serve(loop, options.web, Endpoints(monitor, incidents, shim_path_if_installed()));
   if (!monitor.kernel_reason().empty()) spdlog::warn("kernel evidence is off: {}", monitor.kernel_reason());
 
   const auto refresh = [&] {
     monitor.discover(discovery);
     monitor.refresh(Monitor::For::diagnosis);
+    if (const auto warning = monitor.take_warning()) spdlog::error("{}", *warning);
     announce(monitor, incidents);
   };
   refresh();

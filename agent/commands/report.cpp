@@ -10,11 +10,11 @@ namespace {
 
 std::string list_incidents(const ReportOptions& options) {
   const IncidentStore store(options.state_directory);
-  std::vector<std::map<std::string, std::string>> rows;
+  std::vector<IncidentSummary> rows;
   std::vector<Line> lines;
   for (const std::string& name : store.names()) {
     rows.push_back(store.summary(name));
-    lines.push_back({0, {{name, Style::strong}, {"  " + rows.back()["title"]}}});
+    lines.push_back({0, {{name, Style::strong}, {"  " + rows.back().title}}});
   }
   if (lines.empty()) lines.push_back({0, {{"No saved incident."}}});
   return options.json ? to_json(rows) : to_text(lines, terminal_on(STDOUT_FILENO));

@@ -10,6 +10,7 @@ class ReportSource {
  public:
   explicit ReportSource(const SourceOptions& options);
   Report fetch();
+  bool is_agent() const { return !monitor_; }
 
  private:
   AgentAccess agent_;

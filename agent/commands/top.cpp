@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <clocale>
+#include <future>
 
 #include "agent/commands/report_source.h"
 #include "agent/util/duration.h"
@@ -17,6 +18,8 @@ namespace leasewatch {
 namespace {
 
 constexpr Millis kRefreshMs = 1000;
+constexpr Millis kPollMs = 50;
+constexpr Millis kOldAfterMs = 5000;
 
 class Screen {
  public:
@@ -24,9 +27,9 @@ class Screen {
     // A container often has no locale, though its terminal takes UTF-8.
     if (std::setlocale(LC_CTYPE, "") == nullptr || std::string_view(nl_langinfo(CODESET)) != "UTF-8")
       std::setlocale(LC_CTYPE, "C.UTF-8");
-    // An exported COLUMNS or LINES would pin the size.
-    use_env(false);
-    use_tioctl(true);
+    // These would pin the size. With use_env(false) instead, ncurses 6.4 misses a resize.
+    unsetenv("COLUMNS");
+    unsetenv("LINES");
     screen_ = newterm(nullptr, stdout, stdin);
     if (screen_ == nullptr) throw Error("this terminal's type is unknown; set TERM, or use `leasewatch report`");
     cbreak();
@@ -81,27 +84,53 @@ class Top {
 
   void run() {
     const Screen screen;
-    for (Millis due = steady_now() + kRefreshMs;;) {
+    for (;;) {
       draw(screen);
-      wtimeout(stdscr, static_cast<int>(std::max(due - steady_now(), Millis{0})));
-      const int key = wgetch(stdscr);
+      const int key = await_key();
       // With the terminal gone, every read fails at once.
       if (key == 'q' || isatty(STDIN_FILENO) == 0) return;
       press(key);
-      if (steady_now() < due) continue;
-      if (!paused_) fetch();
-      due = steady_now() + kRefreshMs;
+      refresh();
     }
   }
 
+  bool awaits_agent() const { return next_.valid(); }
+
  private:
-  void fetch() {
+  bool has_answer() const {
+    return next_.valid() && next_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
+  }
+
+  // Gives ERR if an answer comes first, or a second passes.
+  int await_key() const {
+    wtimeout(stdscr, kPollMs);
+    int key = ERR;
+    for (Millis waited = 0; key == ERR && waited < kRefreshMs && !has_answer(); waited += kPollMs) key = wgetch(stdscr);
+    return key;
+  }
+
+  // An agent can hang, so it is asked from another thread, while the keys work and the age counts up.
+  void refresh() {
+    if (!paused_ && !next_.valid() && steady_now() - asked_ms_ >= kRefreshMs) {
+      asked_ms_ = steady_now();
+      next_ = std::async(source_.is_agent() ? std::launch::async : std::launch::deferred,
+                         [this] { return source_.fetch(); });
+    }
+    if (!has_answer()) return;
     try {
-      report_ = source_.fetch();
+      report_ = next_.get();
+      fresh_ms_ = steady_now();
       problem_.clear();
     } catch (const Error& error) {
       problem_ = error.what();
     }
+  }
+
+  // Empty while the report is current.
+  std::string age_warning() const {
+    const Millis age_ms = steady_now() - fresh_ms_;
+    if (!paused_ && problem_.empty() && age_ms < kOldAfterMs) return {};
+    return fmt::format("{}: {} old  ", paused_ ? "PAUSED" : "NOT UP TO DATE", format_duration(age_ms / 1000 * 1000));
   }
 
   void press(int key) {
@@ -122,6 +151,12 @@ class Top {
     detail_.timeline_width = width;
     std::vector<Line> lines = report_lines(report_, detail_);
     if (!problem_.empty()) lines.insert(lines.begin(), {{0, {{"Not up to date: " + problem_, Style::bad}}}, {}});
+    const std::string warning = age_warning();
+    for (Line& line : lines) {
+      for (Span& span : line.spans) {
+        if (!warning.empty() && span.style == Style::good) span.style = Style::faint;
+      }
+    }
     lines = wrap(lines, width);
     const int rows = std::max(LINES - 2, 0);
     const auto count = static_cast<int>(lines.size());
@@ -129,8 +164,8 @@ class Top {
 
     werase(stdscr);
     const auto starved = std::ranges::count(report_.routes, RouteHealth::starved, &RouteReport::health);
-    Screen::draw_bar(0, fmt::format(" leasewatch  {}, {} starved  {}{}", counted(report_.routes.size(), "route"),
-                                    starved, report_.time, paused_ ? "  PAUSED" : ""));
+    Screen::draw_bar(0, fmt::format(" {}leasewatch  {}, {} starved  {}", warning,
+                                    counted(report_.routes.size(), "route"), starved, report_.time));
     for (int row = 0; row < rows && top_ + row < count; ++row)
       screen.draw(row + 1, lines[static_cast<size_t>(top_) + static_cast<size_t>(row)]);
     Screen::draw_bar(LINES - 1, fmt::format(" q quit  s stacks  a all routes  p pause  j/k scroll{}",
@@ -140,6 +175,9 @@ class Top {
 
   ReportSource source_;
   Report report_;
+  std::future<Report> next_;
+  Millis asked_ms_ = steady_now();
+  Millis fresh_ms_ = steady_now();
   std::string problem_;
   Detail detail_;
   int top_ = 0;
@@ -151,7 +189,10 @@ class Top {
 int top_command(const SourceOptions& options) {
   if (isatty(STDOUT_FILENO) == 0 || isatty(STDIN_FILENO) == 0)
     throw Error("top needs a terminal; use `leasewatch report` in a pipe", kExitUsage);
-  Top(options).run();
+  Top top(options);
+  top.run();
+  // Its thread would be waited for.
+  if (top.awaits_agent()) std::quick_exit(0);
   return 0;
 }
 

@@ -11,6 +11,9 @@ namespace {
 // Taking no stack under load is by design, and loses no lease.
 constexpr std::string_view kRoutine = "stacks_over_budget";
 
+// The names under which the agent and the shim list what hides more than one pool library, and can be mended.
+constexpr std::array<std::string_view, 4> kWholeProcess{kEveryPool, "jvm", "native pools", "earlier pools"};
+
 struct Loss {
   std::string_view what;
   bool hides_leases;
@@ -26,6 +29,7 @@ constexpr std::array kLosses{
     Loss{"socket_routes", false, "Socket counts may be too low."},
     Loss{"report_detail", false, "The least urgent stacks and holders were left out."},
     Loss{"descriptions", false, "Some advice is in general terms."},
+    Loss{"processes", true, "leasewatch is out of descriptors; raise its hard limit on open files."},
     Loss{"hook_faults", true, "A hook ran out of stack or heap; look in the service's log for an Error."},
     Loss{"collections", true,
          "The runtime ignored a request to collect garbage, which is how a leak is proven; on a JVM, run without "
@@ -40,6 +44,23 @@ BlindSpot dropped_spot(const std::string& what, int64_t count) {
           std::string(loss.remedy)};
 }
 
+// One spot for each client and reason, however many processes share them.
+void add_unseen(std::vector<BlindSpot>& spots, const std::vector<Unseen>& all) {
+  constexpr size_t kProcessesNamed = 3;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>> processes;
+  for (const Unseen& unseen : all)
+    processes[{unseen.client, unseen.reason}].push_back(fmt::format("{} (pid {})", unseen.service, unseen.pid));
+  for (auto& [key, names] : processes) {
+    const auto& [client, reason] = key;
+    if (names.size() > kProcessesNamed + 1) {
+      names[kProcessesNamed] = fmt::format("{} more processes", names.size() - kProcessesNamed);
+      names.resize(kProcessesNamed + 1);
+    }
+    spots.push_back({std::ranges::count(kWholeProcess, client) != 0 ? Blindness::unseen_process : Blindness::unseen,
+                     true, "", fmt::format("{} in {}: {}.", client, listed(names), reason)});
+  }
+}
+
 }  // namespace
 
 bool leaves_routes_incomplete(std::string_view dropped) {
@@ -48,11 +69,7 @@ bool leaves_routes_incomplete(std::string_view dropped) {
 
 std::vector<BlindSpot> blind_spots_of(const Report& report) {
   std::vector<BlindSpot> spots;
-  spots.reserve(report.unseen.size());
-  for (const Unseen& unseen : report.unseen) {
-    spots.push_back({unseen.client == kEveryPool ? Blindness::unseen_process : Blindness::unseen, true, "",
-                     fmt::format("{} in {} (pid {}): {}.", unseen.client, unseen.service, unseen.pid, unseen.reason)});
-  }
+  add_unseen(spots, report.unseen);
   if (const auto count = std::ranges::count_if(report.unpooled, &UnpooledSockets::kernel_only); count != 0) {
     spots.push_back({Blindness::kernel_only, true, "",
                      fmt::format("{} {} watched from the kernel alone, so no lease, limit or line is known there.",

@@ -112,7 +112,14 @@ struct News {
   std::string pool;
   std::string route;
   std::string text;
-  operator std::string() const { return text; }
+};
+
+// A line in the list of saved incidents.
+struct IncidentSummary {
+  std::string name;
+  std::string time;
+  std::string title;
+  std::vector<News> saved_for;
 };
 
 struct Report {

@@ -28,7 +28,7 @@ RouteHealth health_from(const RouteReport& route) {
   if (route.status == Status::starved) return RouteHealth::starved;
   if (route.waiting != 0) return RouteHealth::waiting;
   if (timed_out_lately(route)) return RouteHealth::timed_out;
-  if (route.leaked != 0) return RouteHealth::has_leaked;
+  if (route.leaked > route.reclaimed) return RouteHealth::has_leaked;
   if (route.unjudged != 0 || route.incomplete) return RouteHealth::unknown;
   if (route.status == Status::saturated) return RouteHealth::saturated;
   return route.status == Status::closed ? RouteHealth::closed : RouteHealth::ok;

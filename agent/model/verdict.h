@@ -40,7 +40,7 @@ inline constexpr Names<RouteHealth> kHealthNames{{"closed", "ok", "saturated", "
 
 enum class Blindness : uint8_t {
   unseen,          // a pool library that cannot be looked into
-  unseen_process,  // a process with a table that cannot be read
+  unseen_process,  // a process, or its runtime, of which no pool is seen
   kernel_only,     // processes with no table, of which only the sockets are seen
   unjudged,        // leases that could be shown neither lost nor in use
   dropped,         // records for which there was no room

@@ -61,11 +61,24 @@ std::string to_bounded_json(Report& report) {
   }
 }
 
-// An incident from a release that did not record its cause is named after its worst trouble.
-std::string incident_title(const Report& report) {
-  if (report.saved_for.empty()) return report.verdict.summary;
-  const size_t others = report.saved_for.size() - 1;
-  return report.saved_for.front().text + (others != 0 ? fmt::format(" (and {} more)", others) : "");
+// Release 0.1.0 did not record why it saved, so any finding of the report may have been the reason.
+std::vector<News> causes_of(const Report& report) {
+  std::vector<News> causes = report.saved_for;
+  if (!causes.empty()) return causes;
+  for (const Finding& finding : report.findings) {
+    if (finding.active && !is_risk(finding))
+      causes.push_back({finding.service, finding.pool, finding.route, title_of(finding)});
+  }
+  return causes;
+}
+
+IncidentSummary summary_of(const std::string& name, const Report& report) {
+  constexpr size_t kMostCausesListed = 50;
+  std::vector<News> causes = causes_of(report);
+  std::string title = causes.empty() ? report.verdict.summary : causes.front().text;
+  if (causes.size() > 1) title += fmt::format(" (and {} more)", causes.size() - 1);
+  causes.resize(std::min(causes.size(), kMostCausesListed));
+  return {name, report.time, std::move(title), std::move(causes)};
 }
 
 }  // namespace
@@ -139,12 +152,11 @@ Report load_report(const fs::path& file) {
   }
 }
 
-std::map<std::string, std::string> IncidentStore::summary(const std::string& name) const {
+IncidentSummary IncidentStore::summary(const std::string& name) const {
   try {
-    const Report report = load(name);
-    return {{"name", name}, {"time", report.time}, {"title", incident_title(report)}};
+    return summary_of(name, load(name));
   } catch (const Error&) {
-    return {{"name", name}, {"time", ""}, {"title", "cannot be read"}};
+    return {.name = name, .title = "cannot be read"};
   }
 }
 

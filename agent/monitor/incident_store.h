@@ -25,8 +25,8 @@ class IncidentStore {
   std::vector<std::string> names() const;
   Report load(const std::string& name) const;
 
-  // Its name, time and title. For a file that cannot be read, the title says so.
-  std::map<std::string, std::string> summary(const std::string& name) const;
+  // For a file that cannot be read, the title says so.
+  IncidentSummary summary(const std::string& name) const;
 
  private:
   std::filesystem::path path_of(const std::string& name) const { return directory_ / (name + ".json"); }

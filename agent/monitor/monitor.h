@@ -21,7 +21,7 @@ class Monitor {
   void refresh(For purpose);
 
   // A line for each finding that has opened and each route that has begun to starve, since the last call.
-  std::vector<std::string> take_news() { return std::exchange(news_, {}); }
+  std::vector<News> take_news() { return std::exchange(news_, {}); }
 
   // A line for the log, now and then, for as long as processes go unwatched for want of descriptors.
   std::optional<std::string> take_warning();
@@ -48,7 +48,7 @@ class Monitor {
   PeerSeries peer_series_;
   std::vector<std::unique_ptr<WatchedProcess>> live_;
   std::vector<std::unique_ptr<WatchedProcess>> exited_;
-  std::vector<std::string> news_;
+  std::vector<News> news_;
   uint64_t next_key_ = 1;
   bool refreshed_ = false;
   Millis next_warning_ms_ = 0;

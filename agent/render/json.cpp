@@ -61,6 +61,8 @@ void each_field(Record& record, Visit visit) {
     FIELD(exited), FIELD(kernel_only), FIELD(labels), FIELD(peers), FIELD(pid), FIELD(service);
   } else if constexpr (std::is_same_v<Type, News>) {
     FIELD(pool), FIELD(route), FIELD(service), FIELD(text);
+  } else if constexpr (std::is_same_v<Type, IncidentSummary>) {
+    FIELD(name), FIELD(time), FIELD(title), FIELD(saved_for);
   } else if constexpr (std::is_same_v<Type, BlindSpot>) {
     FIELD(hides_leases), FIELD(kind), FIELD(remedy), FIELD(text), FIELD(what);
   } else if constexpr (std::is_same_v<Type, Step>) {
@@ -280,7 +282,7 @@ std::string text_for(const T& value, bool indented) {
 
 std::string to_json(const Report& report, bool indented) { return text_for(report, indented); }
 
-std::string to_json(const std::vector<std::map<std::string, std::string>>& rows) { return text_for(rows, false); }
+std::string to_json(const std::vector<IncidentSummary>& incidents) { return text_for(incidents, false); }
 
 Report report_from_json(std::string_view text) {
   // Some editors put it in.

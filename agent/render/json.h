@@ -10,7 +10,6 @@ std::string to_json(const Report& report, bool indented = false);
 // text is not a report.
 Report report_from_json(std::string_view text);
 
-// An array of objects whose values are all strings.
-std::string to_json(const std::vector<std::map<std::string, std::string>>& rows);
+std::string to_json(const std::vector<IncidentSummary>& incidents);
 
 }  // namespace leasewatch

@@ -24,14 +24,6 @@ std::string describe_timeouts(const std::map<std::string, std::string>& timeouts
   return listed(items, ", ");
 }
 
-std::string describe_counts(const Tally& tally) {
-  std::vector<std::string> items;
-  for (const auto& [name, count] : tally) {
-    if (count != 0) items.push_back(fmt::format("{} {}", count, name));
-  }
-  return listed(items, ", ");
-}
-
 std::string describe_group(const LeaseGroup& group, const RouteReport& route, bool holds) {
   std::string text = holds ? group.phase + ", " : "";
   if (group.status) text += fmt::format("status {}, ", *group.status);
@@ -88,6 +80,14 @@ std::string describe_history(const RouteReport& route) {
 }
 
 }  // namespace
+
+std::string describe_counts(const Tally& tally) {
+  std::vector<std::string> items;
+  for (const auto& [name, count] : tally) {
+    if (count != 0) items.push_back(fmt::format("{} {}", count, name));
+  }
+  return listed(items, ", ");
+}
 
 Lines route_lines(const RouteReport& route, Detail detail, bool in_full) {
   const std::string counts =

@@ -33,7 +33,7 @@ SeriesBook::Labels labels_of(const Process& process, const std::string& pool, co
 }  // namespace
 
 // A counter that first appears above zero hides its first rise from Prometheus.
-SeriesBook::SeriesBook(size_t most_routes) : most_routes_(most_routes), dropped_{{"series", 0}} {
+SeriesBook::SeriesBook(size_t most_routes) : most_routes_(most_routes), dropped_{{"series", 0}, {"processes", 0}} {
   for (const std::string_view what : kDroppedNames) dropped_.emplace(what, 0);
 }
 

@@ -21,6 +21,7 @@ class Writer {
     if (!report_.verdict.trouble) paragraph({{0, {{report_.verdict.summary, style_of(report_.verdict.tone)}}}});
     for (const Story& story : report_.verdict.stories) write_story(story);
     write_other_routes();
+    paragraph(unpooled_lines(report_, detail_));
     write_risks();
     write_blind_spots();
     while (!lines_.empty() && lines_.back().spans.empty()) lines_.pop_back();

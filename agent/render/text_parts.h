@@ -28,10 +28,16 @@ inline std::string spaced(std::string name) {
   return name;
 }
 
+// "2 ESTABLISHED, 1 CLOSE_WAIT".
+std::string describe_counts(const Tally& tally);
+
 Lines stack_lines(const Stack& stack);
 
 // Two lines and the timeline; in full, also the holders, waiters, timeouts and sockets.
 Lines route_lines(const RouteReport& route, Detail detail, bool in_full);
+
+// The sockets that no known pool owns. Those of a process that has pools are shown only in detail, or when stalled.
+Lines unpooled_lines(const Report& report, Detail detail);
 
 Lines timeline_lines(const RouteReport& route, size_t width);
 Lines hold_time_lines(const RouteReport& route, size_t most_sites);

@@ -1,7 +1,6 @@
-#include "agent/render/unpooled_text.h"
-
 #include <fmt/core.h>
 
+#include "agent/render/text_parts.h"
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
 
@@ -10,14 +9,6 @@ namespace {
 
 constexpr size_t kProcessesShown = 10;
 constexpr size_t kPeersShown = 5;
-
-std::string describe_counts(const Tally& tally) {
-  std::vector<std::string> items;
-  for (const auto& [name, count] : tally) {
-    if (count != 0) items.push_back(fmt::format("{} {}", count, name));
-  }
-  return listed(items, ", ");
-}
 
 bool has_stalled(const UnpooledSockets& process) {
   return std::ranges::any_of(process.peers, [](const PeerReport& peer) { return peer.stalled != 0; });

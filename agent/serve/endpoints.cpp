@@ -1,19 +1,9 @@
 #include "agent/serve/endpoints.h"
 
 #include "agent/render/json.h"
+#include "agent/serve/page_files.h"
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
-
-// NOLINTBEGIN(*-avoid-c-arrays, bugprone-macro-parentheses)
-#define EMBED(symbol, file)                                                             \
-  asm(".pushsection .rodata\n" #symbol ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
-  extern "C" const char symbol[]
-
-EMBED(page_html, PAGE_DIRECTORY "/index.html");
-EMBED(page_css, PAGE_DIRECTORY "/page.css");
-EMBED(page_js, PAGE_DIRECTORY "/page.js");
-EMBED(runbook_html, RUNBOOK);
-// NOLINTEND(*-avoid-c-arrays, bugprone-macro-parentheses)
 
 namespace leasewatch {
 namespace {
@@ -35,12 +25,12 @@ Response Endpoints::report(const Request& request) {
 }
 
 Response Endpoints::incident_list() {
-  std::vector<std::map<std::string, std::string>> rows;
+  std::vector<IncidentSummary> rows;
   if (!incidents_) return {.type = kJson, .body = to_json(rows)};
   auto earlier = std::exchange(listed_, {});
   for (const std::string& name : incidents_->names()) {
     auto& row = listed_[name] = std::move(earlier[name]);
-    if (row.empty()) row = incidents_->summary(name);
+    if (row.name.empty()) row = incidents_->summary(name);
     rows.push_back(row);
   }
   return {.type = kJson, .body = to_json(rows)};
@@ -52,17 +42,15 @@ Response Endpoints::incident(std::string_view name) const {
     if (incidents_) return {.type = kJson, .body = to_json(incidents_->load(std::string(name)))};
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the reason would show the agent's paths
   }
-  return {.status = 404, .body = "No such incident.\n"};
+  return {.status = 404, .body = "There is no such incident. It may have been deleted to make room for newer ones.\n"};
 }
 
 Response Endpoints::operator()(const Request& request) {
   const std::string& path = request.path;
   try {
     if (path == "/-/healthy") return {.body = "Healthy.\n"};
-    if (path == "/") return {.type = "text/html; charset=utf-8", .body = page_html};
-    if (path == "/runbook") return {.type = "text/html; charset=utf-8", .body = runbook_html};
-    if (path == "/page.css") return {.type = "text/css; charset=utf-8", .body = page_css};
-    if (path == "/page.js") return {.type = "text/javascript; charset=utf-8", .body = page_js};
+    if (std::optional<Response> file = page_file(path)) return std::move(*file);
+    if (path == "/shim-path") return {.body = shim_path_};
     if (path == "/report.json") return report(request);
     if (path == "/incidents.json") return incident_list();
     if (path.starts_with(kIncidentPath)) return incident(std::string_view(path).substr(kIncidentPath.size()));

@@ -9,8 +9,9 @@ namespace leasewatch {
 // What each URL shows.
 class Endpoints {
  public:
-  Endpoints(Monitor& monitor, std::optional<IncidentStore> incidents)
-      : monitor_(&monitor), incidents_(std::move(incidents)) {}
+  // `shim_path` is for the page's hint on how to start a service.
+  Endpoints(Monitor& monitor, std::optional<IncidentStore> incidents, std::string shim_path = {})
+      : monitor_(&monitor), incidents_(std::move(incidents)), shim_path_(std::move(shim_path)) {}
 
   Response operator()(const Request& request);
 
@@ -21,7 +22,8 @@ class Endpoints {
 
   Monitor* monitor_;
   std::optional<IncidentStore> incidents_;
-  std::map<std::string, std::map<std::string, std::string>> listed_;  // a saved incident never changes
+  std::string shim_path_;
+  std::map<std::string, IncidentSummary> listed_;  // a saved incident never changes
 };
 
 }  // namespace leasewatch

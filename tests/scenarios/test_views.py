@@ -1,109 +1,24 @@
-"""The page in headless Chromium, `top` in tmux, saved incidents, and hostile text in all of them."""
+"""`top` in tmux, saved incidents, and hostile text in them and in the other outputs."""
 
 import contextlib
 import json
 import os
 import re
-import shutil
+import signal
 import subprocess
 import urllib.error
-import urllib.parse
 
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
 
 from harness.paths import LEASEWATCH, ROOT
 from harness.product import leasewatch
+from harness.showcase import SHOWN, watch_starved_and_healthy
 from harness.tools import eventually
-
-HOSTILE = '<img src=x onerror="alert(1)">\'"\\ 订单\x1b[31m'
-SHOWN = HOSTILE.replace("\x1b", "\\u001b")
-THREAD = '<b>"工人"\x1b[2J'
 
 
 @pytest.fixture
 def watched(stage, tmp_path):
-    """An agent that saves incidents, a service with a hostile name whose pool is starved, and a healthy one."""
-    stage.options["thread"] = THREAD
-    healthy = stage.service("ErrorBody", fixed=True, env={"LEASEWATCH_SERVICE": "billing"})
-    service = stage.service("OpeningLoop", env={"LEASEWATCH_SERVICE": HOSTILE, "LC_ALL": "C.UTF-8"})
-    for program in (healthy, service):
-        program.checkpoint()
-
-    def all_abandoned():
-        report = json.loads(leasewatch("report", "--json", "--pid", service.pid, *stage.flags()).stdout)
-        return any((finding["kind"], finding["count"]) == ("abandoned", 3) for finding in report["findings"])
-
-    # An incident is saved as a finding opens, and the leases may pass the threshold a tick apart.
-    eventually(all_abandoned)
-    agent = stage.agent(healthy, service, flags=["--state-dir", tmp_path / "state"])
-    agent.await_finding("abandoned", lambda finding: finding["count"] == 3)
-    eventually(lambda: re.search(r"warning abandoned .* \(saved as incident-", agent.log()))
-    agent.service = service
-    return agent
-
-
-@pytest.fixture
-def browser(tmp_path):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    no_lookups = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    for flag in ["--headless", "--disable-gpu", "--no-first-run", "--window-size=1280,800", no_lookups, *quiet]:
-        options.add_argument(flag)
-    options.add_argument(f"--user-data-dir={tmp_path / 'profile'}")
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
-
-
-def await_text(browser, wanted):
-    def text():
-        return browser.execute_script("return document.body.innerText")
-
-    return eventually(lambda: wanted in (shown := text()) and shown, describe=text)
-
-
-def test_page(stage, watched, browser):
-    browser.get(watched.url)
-    text = await_text(browser, "SAVED INCIDENTS")
-    browser.find_element(By.ID, "pause").click()
-    assert (
-        text.index(SHOWN)
-        < text.index("ABANDONED")
-        < text.index("Holders")
-        < text.index("Waiters")
-        < text.index("billing")
-    )
-    assert not browser.find_elements(By.CSS_SELECTOR, "img, script:not([src])")
-    card = browser.find_element(By.CSS_SELECTOR, "article")
-    assert card.rect["y"] + card.rect["height"] < browser.execute_script("return innerHeight")
-    for mark in ("rect.leased", "rect.waiting", "line.limit"):
-        assert any(shape.rect["width"] for shape in card.find_elements(By.CSS_SELECTOR, f"svg {mark}"))
-
-    card.find_element(By.CSS_SELECTOR, ".leases summary").click()
-    browser.find_element(By.ID, "pause").click()
-    assert THREAD.replace("\x1b", "\\u001b") in await_text(
-        browser, "PoolingHttpClientConnectionManager.leaseConnection"
-    )
-    loaded = browser.execute_script("return performance.getEntriesByType('resource').map(entry => entry.name)")
-    assert all(url.startswith(watched.url) for url in loaded)
-
-    browser.get(f"{watched.url}/?{urllib.parse.urlencode({'service': 'billing', 'route': stage.upstream.url})}")
-    await_text(browser, "No leak, and no cause of starvation.")
-    assert browser.execute_script("return [...document.querySelectorAll('h2')].map(title => title.innerText)") == [
-        f"billing → {stage.upstream.url}"
-    ]
-
-    watched.service.process.kill()
-    browser.get(f"{watched.url}/?incident={json.loads(watched.get('/incidents.json'))[0]['name']}")
-    assert "3 of 3 slots held unused" in await_text(browser, "A saved incident")
-    browser.get(f"{watched.url}/runbook#abandoned")
-    assert browser.find_element(By.CSS_SELECTOR, "h2:target").text == "abandoned"
-    assert browser.get_log("browser") == []
+    return watch_starved_and_healthy(stage, tmp_path / "state")
 
 
 @contextlib.contextmanager
@@ -153,9 +68,11 @@ def test_top(watched, tmp_path):
         tmux("send-keys", "s")
         await_screen("leaseConnection")
         tmux("resize-window", "-x", 40, "-y", 12)
-        await_screen("q quit")
+        await_screen("\nABANDONED (suspected)  <img src=x\n")
         tmux("send-keys", "G")
         await_screen("Kernel evidence is off")
+        watched.process.send_signal(signal.SIGSTOP)
+        assert re.match(r" NOT UP TO DATE: \d+ s old", await_screen("NOT UP TO DATE"))
         watched.process.kill()
         tmux("send-keys", "g")
         await_screen("Not up to date")

@@ -52,10 +52,19 @@ TEST_F(Incidents, LargeReportKeepsItsWorstRoutesAndSaysWhatWent) {
   EXPECT_EQ(saved.dropped.at("saved_routes"), 50);
 }
 
+TEST_F(Incidents, TitleIsWhatCausedTheSaveAndNotTheWorstFinding) {
+  Report report{.time = "2027-01-02T10:00:00Z", .findings = {{.service = "first", .route = "r", .headline = "4 of 4"}}};
+  EXPECT_EQ(store_.summary(store_.save(report)).title, "leaked first -> r: 4 of 4");
+  report.saved_for = {{"second", "pool", "r", "abandoned second -> r"}, {"second", "pool", "r", "starved second -> r"}};
+  const IncidentSummary summary = store_.summary(store_.save(report));
+  EXPECT_EQ(summary.title, "abandoned second -> r (and 1 more)");
+  EXPECT_EQ(summary.saved_for.size(), 2U);
+}
+
 TEST_F(Incidents, DamagedFileIsAnErrorThatNamesIt) {
   std::ofstream(directory_ / "incident-1.json") << R"({"schema": 1, "routes": [)";
   EXPECT_THROW(store_.load("incident-1"), Error);
-  EXPECT_EQ(store_.summary("incident-1").at("title"), "cannot be read");
+  EXPECT_EQ(store_.summary("incident-1").title, "cannot be read");
   std::ofstream(directory_ / "incident-2.json") << R"({"schema": 1, "processes": 1e33})";
   EXPECT_THROW(store_.load("incident-2"), Error);
 }

@@ -100,12 +100,26 @@ TEST(AllClear, IsWithheldFromWhatCannotBeJudgedOrIsSeenOnlyByTheKernel) {
   EXPECT_TRUE(judged({.processes = 1, .routes = {{}}, .unpooled = {{}}}).verdict.all_clear);
 }
 
+TEST(Health, LeakCountsUntilAllOfItIsReclaimed) {
+  EXPECT_EQ(judged({.routes = {{.leaked = 3, .reclaimed = 2}}}).routes[0].health, RouteHealth::has_leaked);
+  EXPECT_EQ(judged({.routes = {{.leaked = 3, .reclaimed = 3}}}).routes[0].health, RouteHealth::ok);
+}
+
 TEST(BlindSpots, OnlyKnownDetailIsHarmless) {
   const auto spots =
       blind_spots_of({.dropped = {{"leases", 0}, {"stacks", 9}, {"stacks_over_budget", 5}, {"yet_to_come", 1}}});
   ASSERT_EQ(spots.size(), 2U);
   EXPECT_EQ(std::pair(spots[0].what, spots[0].hides_leases), std::pair(std::string("yet_to_come"), true));
   EXPECT_EQ(std::pair(spots[1].what, spots[1].hides_leases), std::pair(std::string("stacks"), false));
+}
+
+TEST(BlindSpots, ProcessesThatAreUnseenForOneReasonAreOneSpot) {
+  Report report;
+  for (int pid = 1; pid <= 100; ++pid) report.unseen.push_back({pid, "job", std::string(kEveryPool), "why"});
+  const auto spots = blind_spots_of(report);
+  ASSERT_EQ(spots.size(), 1U);
+  EXPECT_EQ(spots[0].kind, Blindness::unseen_process);
+  EXPECT_EQ(spots[0].text, "every pool in job (pid 1), job (pid 2), job (pid 3) and 97 more processes: why.");
 }
 
 TEST(SavedReport, RouteThatAnEarlierReleaseCalledOkIsJudgedAfresh) {
