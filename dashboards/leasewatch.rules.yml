@@ -470,8 +470,9 @@ groups:
       runbook_url: '{{ $agent := "" }}{{ range query `topk(1, (up{job=~".*leasewatch.*"} or up and on (job) last_over_time(leasewatch_build_info[1d])))`
         | sortByLabel "instance" }}{{ $agent = .Labels.instance }}{{ end }}http://{{ $agent }}/runbook#unseen'
   - alert: LeasewatchRecordsDropped
-    expr: group by (job, what) (increase(leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}[30m])
-      > 0)
+    expr: group by (job, what) ((increase(leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}[30m])
+      > 0 or (leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"} unless leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}
+      offset 30m)) > 0)
     for: 15m
     labels:
       severity: warning

@@ -13,7 +13,9 @@ def tickets() -> list[Rule]:
         links = {"runbook_url": agent_url(f"query `topk(1, {AGENTS})`", f"/runbook#{anchor}")}
         return rule(name, TICKET, expression, wait, summary, text, links)
 
-    lost = 'increase(leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}[30m])'
+    dropped = 'leasewatch_dropped_total{what=~"leases|routes|pools|processes|hook_faults|collections"}'
+    # What was dropped before the first scrape is no increase.
+    lost = f"(increase({dropped}[30m]) > 0 or ({dropped} unless {dropped} offset 30m))"
     return [
         ticket(
             "AgentDown",

@@ -105,6 +105,15 @@ tests:
           - {labels: '{alertname="LeasewatchClientUnseen"}', value: 1}
           - {labels: '{alertname="LeasewatchRecordsDropped"}', value: 1}
 
+  - name: records that were dropped before the first scrape
+    interval: 1m
+    input_series:
+      - {series: 'up{job="leasewatch",instance="a:1"}', values: 1x70}
+      - {series: 'leasewatch_dropped_total{job="leasewatch",instance="a:1",what="routes"}', values: 9x70}
+      - {series: 'leasewatch_dropped_total{job="leasewatch",instance="a:1",what="leases"}', values: 0x70}
+    promql_expr_test:
+      - {expr: *fired, eval_time: 70m, exp_samples: [{labels: '{alertname="LeasewatchRecordsDropped"}', value: 1}]}
+
   - name: an idle node, no BPF and stacks over budget are no ticket
     interval: 1m
     input_series:
