@@ -46,10 +46,6 @@ struct tcp_sock {
   __u64 tcp_mstamp;
 };
 
-struct trace_event_raw_tcp_retransmit_skb {
-  int err;
-};
-
 struct socket {
   struct sock* sk;
 };
@@ -91,6 +87,11 @@ struct bpf_iter__task_file {
 };
 
 #pragma clang attribute pop
+
+// It exists only if the kernel's has as many arguments. A name that an older kernel lacks altogether would not do:
+// libbpf would then search the modules, which takes CAP_SYS_ADMIN.
+struct sk_buff {};
+typedef void (*btf_trace_tcp_retransmit_skb___with_error)(void*, const struct sock*, const struct sk_buff*, int);
 
 enum { TCP_ESTABLISHED = 1, TCP_SYN_SENT = 2, TCP_CLOSE = 7, TCP_CLOSE_WAIT = 8, TCP_LISTEN = 10 };
 enum { IPPROTO_TCP = 6, IPPROTO_MPTCP = 262, SOCK_STREAM = 1, AF_INET6 = 10 };

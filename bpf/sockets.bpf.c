@@ -147,7 +147,7 @@ int BPF_PROG(on_retransmit, struct sock* sk) {
   struct followed_socket* socket = find_followed(sk->__sk_common.skc_cookie.counter);
   if (!socket) return 0;
   // Recent kernels also report an attempt that sent nothing, and then pass its error as a third argument.
-  if (bpf_core_field_exists(struct trace_event_raw_tcp_retransmit_skb, err) && (int)ctx[2] != 0) return 0;
+  if (bpf_core_type_exists(btf_trace_tcp_retransmit_skb___with_error) && (int)ctx[2] != 0) return 0;
   struct socket_event event = {0};
   name_socket(&event, sk, socket);
   event.kind = SOCKET_RETRANSMITTED;

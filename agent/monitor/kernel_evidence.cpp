@@ -62,17 +62,32 @@ void KernelEvidence::take_events() {
 }
 
 void KernelEvidence::learn(const WatchedProcess& watched, Millis now) {
-  if (tracer_) ledger_.learn(watched.process, now);
+  if (!tracer_) return;
+  ledger_.learn(watched.process, now);
+  if (const auto followed = followed_.find(watched.process.pid); followed != followed_.end())
+    followed->second.may_name_sockets = watched.table_inode() != 0 && !watched.process.exited;
+}
+
+void KernelEvidence::record_by_peer(const socket_event& event, Millis now) {
+  const auto [entry, is_new] = followed_.try_emplace(static_cast<int>(event.pid));
+  if (is_new) entry->second.first_event_ms = now;
+  entry->second.peers.record(event, ledger_, now);
 }
 
 void KernelEvidence::record_events(Millis now) {
   const std::vector<socket_event> events = std::exchange(events_, {});
   ledger_.record(events);
   ledger_.expire(now);
+  for (const socket_event& event : std::exchange(put_off_, {})) record_by_peer(event, now);
   for (const socket_event& event : events) {
     if (event.peer_port == 0) continue;
-    const auto entry = followed_.try_emplace(static_cast<int>(event.pid), Followed{.first_event_ms = now}).first;
-    entry->second.peers.record(event, ledger_, now);
+    // A pool may name a socket one read after its event, and it must not count twice.
+    const auto followed = followed_.find(static_cast<int>(event.pid));
+    if (followed != followed_.end() && followed->second.may_name_sockets && !ledger_.pool_owns(event.before.cookie)) {
+      put_off_.push_back(event);
+    } else {
+      record_by_peer(event, now);
+    }
   }
   std::erase_if(followed_, [now](const auto& entry) {
     return !entry.second.listed_ms && now - entry.second.first_event_ms > kKeepStrangersMs;

@@ -41,13 +41,17 @@ class KernelEvidence {
     PeerLedger peers;
     Millis first_event_ms = 0;
     std::optional<Millis> listed_ms;  // nothing until the process is watched
+    bool may_name_sockets = false;    // its table will be read again
   };
+
+  void record_by_peer(const socket_event& event, Millis now);
 
   Millis list_every_ms_;
   std::unique_ptr<Tracer> tracer_;
   std::string why_off_;
   SocketLedger ledger_;
   std::vector<socket_event> events_;
+  std::vector<socket_event> put_off_;
   std::vector<socket_event> announcements_;  // SOCKET_OPENED
   std::map<int, Followed> followed_;         // by pid
 };

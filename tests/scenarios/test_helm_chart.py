@@ -175,6 +175,14 @@ def test_api_server_accepts_the_chart_and_the_snippet_under_baseline(cleanup, tm
     assert len(made.split()) == 6
 
     succeeded(server.create(snippet(), "shop"))
+    (tmp_path / "user.json").write_text('{"securityContext": {"runAsUser": 1000, "runAsGroup": 1000}}')
+    debug = ["debug", "-nshop", "orders", "--target=orders", "--image=localhost/leasewatch", "--profile=restricted"]
+    succeeded(server.kubectl(*debug, f"--custom={tmp_path / 'user.json'}", "--", "leasewatch", "attach", "--once", "1"))
+    (added,) = json.loads(succeeded(server.kubectl("get", "-nshop", "pod/orders", "-ojson")))["spec"][
+        "ephemeralContainers"
+    ]
+    assert (added["command"][0], added["securityContext"]["runAsUser"]) == ("leasewatch", 1000)
+
     agent = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "agent"}, "spec": pod_of(render())}
     succeeded(server.create(agent, "leasewatch"))
     assert 'violates PodSecurity "baseline' in server.create(agent, "shop").stderr

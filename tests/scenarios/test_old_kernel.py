@@ -106,6 +106,10 @@ def test_the_bpf_programs_load_and_count(tmp_path):
     print(f"run: {route['sockets']}")
     assert report["kernel"] == "ebpf"
     assert route["sockets"]["connects"] == {"ok": 5, "refused": 1, "timeout": 0, "canceled": 0, "error": 0}
+    # With no shim, the same connects are counted by peer.
+    (process,) = json.loads(said["bare"])["unpooled"]
+    assert (process["service"], process["kernel_only"]) == ("tiny_pool", True)
+    assert [(peer["connects"]["ok"], peer["connects"]["refused"]) for peer in process["peers"]] == [(5, 0), (0, 1)]
 
 
 def disk_with_the_deb(directory):
@@ -118,13 +122,25 @@ def disk_with_the_deb(directory):
     install = "apt-get update -qq && apt-get install -qq -y /package.deb"
     check_call(["unshare", "--mount", "chroot", root, "sh", "-c", install], env=os.environ | {"TMPDIR": "/tmp"})
     build_tiny_pool(unpack_tarball(directory / "header"), root / "tiny_pool")
-    shutil.copy(PROGRAMS / "portable" / "under_systemd.sh", root)
+    for script in ("under_systemd.sh", "unit_filters.sh"):
+        shutil.copy(PROGRAMS / "portable" / script, root)
     (root / "etc/systemd/system/check.service").write_text("[Service]\nExecStart=/bin/sh /under_systemd.sh\n")
     # Only root may read these.
     check_call(["install", "-m", "600", "-D", "-t", root / "etc/leasewatch", *certificate()])
     (root / "etc/leasewatch/web.yml").write_text("tls_server_config: {cert_file: certificate.pem, key_file: key.pem}")
     check_call(["mkfs.ext4", "-q", "-d", root, directory / "disk", "1G"])
     return directory / "disk"
+
+
+def assert_doctor_foresees_each_filter(said):
+    for unit, words, result in (
+        ("denied", "kills it", "signal|core-dump"),
+        ("left_out", "kills it", "signal|core-dump"),
+        ("refused", "refuses memfd_create", "success"),
+        ("denied_mended", "allows memfd_create", "success"),
+        ("left_out_mended", "allows memfd_create", "success"),
+    ):
+        assert words in said[unit] and re.search(f"Result=({result})", said[unit]), said[unit]
 
 
 def test_the_deb_runs_under_systemd_and_leaves_nothing_behind(tmp_path):
@@ -146,4 +162,5 @@ def test_the_deb_runs_under_systemd_and_leaves_nothing_behind(tmp_path):
     (sockets,) = (route["sockets"] for route in report["routes"])
     assert (sockets["connects"]["ok"], sockets["leased"]) == (3, {"ESTABLISHED": 3, "CLOSE_WAIT": 1})
     assert "leaked" in said["saved"]
+    assert_doctor_foresees_each_filter(said)
     assert said["purged"] == "inactive\n"

@@ -28,6 +28,11 @@ done
 scrape before
 echo >&3
 read -r _ <&4
+# Under emulation a read can cost so much that the agent puts off the next one.
+for _ in $(seq 30); do
+  if scrape after | grep -q 'state="ESTABLISHED".* 3$'; then break; fi
+  sleep 1
+done
 scrape after
 
 echo "== doctor"
@@ -35,6 +40,10 @@ leasewatch doctor
 leasewatch run --report /run.json -- sh -c '/tiny_pool; true' </dev/null >/dev/null 2>&1
 echo "== run"
 cat /run.json
+echo
+leasewatch run --report /bare.json -- env -u LD_PRELOAD /tiny_pool </dev/null >/dev/null 2>&1
+echo "== bare"
+cat /bare.json
 echo
 echo "== log"
 cat /agent.log

@@ -34,6 +34,7 @@ echo "== status"
 grep -E '^(Uid|CapEff|Seccomp):' "/proc/$(systemctl show --value --property MainPID leasewatch)/status"
 echo "== log"
 journalctl --no-pager --output cat --unit leasewatch
+/bin/sh /unit_filters.sh
 echo "== purge"
 dpkg --purge leasewatch
 echo "== purged"
