@@ -73,7 +73,8 @@ std::vector<BlindSpot> blind_spots_of(const Report& report) {
   if (const auto count = std::ranges::count_if(report.unpooled, &UnpooledSockets::kernel_only); count != 0) {
     spots.push_back({Blindness::kernel_only, true, "",
                      fmt::format("{} {} watched from the kernel alone, so no lease, limit or line is known there.",
-                                 count, count == 1 ? "process is" : "processes are")});
+                                 count, count == 1 ? "process is" : "processes are"),
+                     "For a JVM, Python or libcurl program, `leasewatch doctor PID` says how to get the shim in."});
   }
   for (const RouteReport& route : report.routes) {
     if (route.unjudged == 0) continue;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "agent/model/verdict_parts.h"
 
@@ -50,8 +51,14 @@ Nodes gather(const Report& report) {
     node.urgency = finding.active ? Urgency::finding : Urgency::ended;
     if (finding.active) node.cause = &finding;
   }
+  std::set<std::string_view> awaited;
+  for (const Finding& finding : report.findings) {
+    if (finding.caused_by) awaited.insert(finding.caused_by->route);
+  }
   for (size_t index = 0; index < report.routes.size(); ++index) {
     const RouteReport& route = report.routes[index];
+    if (urgency_of(route, false) == Urgency::none && !awaited.contains(route.route) && !nodes.contains(key_of(route)))
+      continue;
     Node& node = nodes[key_of(route)];
     if (node.step.route) continue;
     node.step.route = index;

@@ -32,11 +32,14 @@ void sort_findings(Report& report) {
 }
 
 void sort_routes(Report& report) {
-  std::ranges::stable_sort(report.routes, std::greater{}, [](const RouteReport& route) {
+  const auto urgency = [](const RouteReport& route) {
     const bool has_record = route.wait_timeouts != 0 || route.leaked != 0 || route.unjudged != 0;
     return std::tuple(std::max(route.status, Status::ok), has_record && route.status <= Status::ok, route.waiting,
                       route.leased, route.leases);
-  });
+  };
+  // A report is sorted more than once, and moving thousands of routes about is not cheap.
+  if (!std::ranges::is_sorted(report.routes, std::greater{}, urgency))
+    std::ranges::stable_sort(report.routes, std::greater{}, urgency);
 }
 
 Tone tone_of(const Finding& finding) {

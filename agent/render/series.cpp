@@ -85,6 +85,13 @@ SeriesBook::Series& SeriesBook::shared_series(Labels labels) {
   return series_named(std::move(labels));
 }
 
+// Nearly all of a crawler's routes stay where they are, and finding that out by their labels would cost most of a
+// scrape.
+bool SeriesBook::may_move(const Member& member, const Route& route, RouteHealth health) {
+  if (member.claim != Claim::none) return member.claim == Claim::trouble;
+  return member.series == nullptr || in_trouble(health) || route.counts[Count::grants] >= kLeasesToEarn;
+}
+
 // A route that moves to another series leaves its earlier counts behind, so that no counter falls and all add up.
 void SeriesBook::place(Member& member, Labels labels, const Route& route, RouteHealth health, Millis now) {
   if (in_trouble(health)) member.troubled_ms = now;
@@ -131,10 +138,8 @@ void SeriesBook::add(const Process& process, const Report& report, Millis now) {
     for (const Route& route : pool.routes) {
       Judged& named = judged[{process.pid, pool.name, pool.client, route.name}];
       Member& member = book.routes[route.id];
-      if (member.claim != Claim::lasting) {
-        place(member, labels_of(process, pool.name, route.name), route,
-              named.report != nullptr ? named.report->health : RouteHealth::closed, now);
-      }
+      const RouteHealth health = named.report != nullptr ? named.report->health : RouteHealth::closed;
+      if (may_move(member, route, health)) place(member, labels_of(process, pool.name, route.name), route, health, now);
       member.reading = book.readings;
       member.series->fed_ms = now;
       advance_counters(member.series->counters, member.last, route);
@@ -152,10 +157,12 @@ void SeriesBook::add(const Process& process, const Report& report, Millis now) {
   }
   for (const Finding& finding : report.findings) {
     if (!finding.active) continue;
-    Labels labels = labels_of(process, finding.pool, finding.route);
     if (Series* series = judged[key_of(finding)].series) {
       add_finding(*series, finding);
-    } else if (const auto named = series_.find(labels); named != series_.end()) {
+      continue;
+    }
+    Labels labels = labels_of(process, finding.pool, finding.route);
+    if (const auto named = series_.find(labels); named != series_.end()) {
       add_finding(named->second, finding);
     } else if (findings_without_route_.size() < most_routes_) {
       findings_without_route_[std::move(labels)][{finding.kind, site_label(finding.site)}] += finding.count;

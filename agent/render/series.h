@@ -108,6 +108,7 @@ class SeriesBook {
   Claim claim_of(const Labels& labels, const Route& route, RouteHealth health) const;
   Series& series_named(Labels labels);
   Series& shared_series(Labels labels);
+  static bool may_move(const Member& member, const Route& route, RouteHealth health);
   void place(Member& member, Labels labels, const Route& route, RouteHealth health, Millis now);
   void add_finding(Series& series, const Finding& finding);
 
