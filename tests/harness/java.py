@@ -141,6 +141,11 @@ def pool_programs(family, *coordinates, release=8):
     return Programs(("pool_driver", "pool_incidents", family), coordinates, release)
 
 
+def object_pool_programs(family, *coordinates):
+    """For a Family that extends OnCommonsPool."""
+    return Programs((*pool_programs(family).folders, "pools/object_pool"), coordinates)
+
+
 def hikaricp(version, driver="com.h2database:h2:2.2.224"):
     return pool_programs("hikaricp", f"com.zaxxer:HikariCP:{version}", driver)
 

@@ -27,6 +27,19 @@ def leak_mended(stage, pool, server):
     stage.assert_quiet(stage.run("ErrorBody", fixed=True))
 
 
+def expired(stage, pool, server):
+    """The pool takes lost leases back by their age. Their line is still named."""
+    run = stage.run("ErrorBody", expire=True, wait=60_000, threshold_s=300)
+    assert run.checkpoint()["wait_timeouts"] == 0
+    eventually(lambda: run.stats()["leased"] == 0)
+    assert_counts_agree(run, run)
+    findings = run.await_report(lambda report: [f for f in report["findings"] if f["kind"] in ("abandoned", "leaked")])
+    for finding in findings:
+        stage.assert_site(finding)
+        assert "will not recover" not in finding["summary"] + finding["advice"]
+    run.await_route(lambda route: route["releases"].get("expired") == 3)
+
+
 def nested(stage, pool, server):
     run = stage.run("Nested", **({"wait": 0} if pool.unlimited_wait_setting else {}))
     run.checkpoint()
@@ -152,7 +165,7 @@ def attach_to(stage, main, waiting):
 
 def attach_after_leak(stage, pool, server):
     _, agent = attach_to(stage, "ErrorBody", waiting=0)
-    if pool.proves_leak:
+    if pool.proves_leak and pool.proves_old_leak:
         agent.await_finding("leaked", lambda finding: finding["count"] == 3)
 
 
@@ -189,6 +202,7 @@ USUAL = (leak, slow_upstream, cannot_connect, counts_with_cancellations, attach_
 ALL = (
     *USUAL,
     leak_mended,
+    expired,
     nested,
     nested_mended,
     too_small,

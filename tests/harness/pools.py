@@ -40,10 +40,16 @@ class Pool:
     limit_setting: str  # that advice must name
     route: str = "jdbc:postgresql://127.0.0.1:{port}"
     proves_leak: bool = True
+    proves_old_leak: bool = True  # from before an attach, where it proves any
+    expires: bool = False  # with the option "expire", it takes a lease back after 3 s
     unlimited_wait_setting: str = ""  # where the pool waits for ever by default
     own_leases: int | None = 0  # that it takes itself as it starts; None if a cancelled caller may have had one
     java: int | None = None
     without: tuple = ()  # the incidents that do not apply
+
+    def has(self, incident):
+        needs = {pool_incidents.reclaim: self.proves_leak, pool_incidents.expired: self.expires}
+        return incident not in self.without and needs.get(incident, True)
 
 
 def incident_tests(newest, oldest=None, others=(), usual=pool_incidents.USUAL):
@@ -53,7 +59,7 @@ def incident_tests(newest, oldest=None, others=(), usual=pool_incidents.USUAL):
         for pool in filter(None, (newest, oldest, *others)):
             always = usual if pool is newest else (pool_incidents.leak,) if pool is oldest else ()
             for incident in pool_incidents.ALL:
-                if incident not in pool.without and (pool.proves_leak or incident is not pool_incidents.reclaim):
+                if pool.has(incident):
                     marks = [] if incident in always else [pytest.mark.matrix]
                     name = f"{pool.client.replace(' ', '-')}-{incident.__name__}"
                     yield pytest.param(pool, incident, id=name, marks=marks)
