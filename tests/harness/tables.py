@@ -46,7 +46,7 @@ def written_parts(path):
 
 
 class SocketMap(contextlib.AbstractContextManager):
-    """One of an agent's two maps of followed sockets. Each value is a cookie and a time."""
+    """One of an agent's two maps of followed sockets. Each value is a cookie, a time and a pid."""
 
     SLOTS, OVERFLOW = "map_type:\t2\n", "map_type:\t1\n"
 
@@ -55,7 +55,9 @@ class SocketMap(contextlib.AbstractContextManager):
         for path in Path(f"/proc/{agent.pid}/fdinfo").iterdir():
             with contextlib.suppress(OSError):
                 infos.append(path.read_text())
-        (info,) = (info for info in infos if kind in info and "value_size:\t16\n" in info)
+        # The programs' variables are maps too, of one entry each.
+        maps = [info for info in infos if kind in info and "max_entries:\t1\n" not in info]
+        (info,) = (info for info in maps if "value_size:\t16\n" in info)
         self.capacity, map_id = (int(re.search(rf"{name}:\s+(\d+)", info)[1]) for name in ("max_entries", "map_id"))
         self.key_format = "I" if kind == self.SLOTS else "Q"
         self.libbpf = ctypes.CDLL("libbpf.so.1", use_errno=True)

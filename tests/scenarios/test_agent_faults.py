@@ -100,13 +100,14 @@ def test_file_that_only_looks_like_a_table_is_not_opened(stage, leaking, mode):
 
 
 @pytest.mark.kernel
-def test_process_without_a_table_is_not_traced(stage, leaking):
-    bystander = forger(stage, "nothing", leaking)
-    agent = stage.agent(bystander, leaking)
+def test_process_without_a_table_is_traced_only_if_it_was_named(stage, leaking):
+    bystander, named = (forger(stage, "nothing", leaking) for _ in range(2))
+    agent = stage.agent(named, leaking)
     assert_still_sees(agent, leaking)
-    bystander.send(1)
-    bystander.checkpoint()
-    assert followed_sockets(agent) == 3
+    for program, followed in ((bystander, 3), (named, 4)):
+        program.send(1)
+        program.checkpoint()
+        assert followed_sockets(agent) == followed
 
 
 @pytest.mark.kernel
