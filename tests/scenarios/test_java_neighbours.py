@@ -112,14 +112,8 @@ def test_beside_an_agent_that_renames_methods(stage, programs, case, function):
 @pytest.mark.parametrize(
     ("folder", "coordinates", "client"),
     [
-        ("okhttp", ["com.squareup.okhttp3:okhttp:4.12.0"], "okhttp"),
-        in_matrix("okhttp", ["com.squareup.okhttp3:okhttp:3.14.9"], "okhttp"),
-        in_matrix("okhttp", ["com.squareup.okhttp3:okhttp-jvm:5.1.0"], "okhttp"),
-        in_matrix("reactor", ["io.projectreactor.netty:reactor-netty-http:1.2.6"], "reactor-netty"),
-        in_matrix("jetty", ["org.eclipse.jetty:jetty-client:9.4.57.v20241219"], "jetty-client"),
-        in_matrix("jetty", ["org.eclipse.jetty:jetty-client:12.0.21"], "jetty-client"),
+        ("okhttp", ["com.squareup.okhttp3:okhttp:3.12.13"], "okhttp 3.13 or older"),
         ("commons", ["commons-httpclient:commons-httpclient:3.1"], "commons-httpclient 3"),
-        ("jdk", [], "java.net.http"),
         ("tsccm", [java.HTTPCLIENT4_JAR], "httpclient (ThreadSafeClientConnManager)"),
         ("h2only", java.HTTPCLIENT5.coordinates, "httpclient5-async (HTTP/2 only)"),
         ("hikari", ["com.zaxxer:HikariCP:2.4.0", "com.h2database:h2:2.2.224"], "hikaricp"),
@@ -128,21 +122,6 @@ def test_beside_an_agent_that_renames_methods(stage, programs, case, function):
 def test_pool_that_is_not_covered_is_listed_as_unseen(stage, folder, coordinates, client):
     stage.programs = Programs((f"uncovered/{folder}",), tuple(coordinates), 17)
     assert_only_unseen(stage.run("OtherClient"), client)
-
-
-@pytest.mark.matrix
-@pytest.mark.parametrize(
-    ("library", "source", "client"),
-    [
-        ("org.apache.commons:commons-dbcp2:2.13.0", "org.apache.commons.dbcp2.BasicDataSource", "commons-dbcp"),
-        ("org.apache.tomcat:tomcat-jdbc:10.1.41", "org.apache.tomcat.jdbc.pool.DataSource", "tomcat-jdbc"),
-        ("com.alibaba:druid:1.2.24", "com.alibaba.druid.pool.DruidDataSource", "druid"),
-        ("com.mchange:c3p0:0.10.2", "com.mchange.v2.c3p0.ComboPooledDataSource", "c3p0"),
-    ],
-)
-def test_database_pool_that_is_not_covered_is_listed_as_unseen(stage, library, source, client):
-    stage.programs = Programs(("uncovered/jdbc",), (library, "com.h2database:h2:2.2.224"))
-    assert_only_unseen(stage.run("OtherClient", source=source), client)
 
 
 def assert_only_unseen(run, client):

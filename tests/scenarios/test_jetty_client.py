@@ -1,0 +1,33 @@
+"""Jetty's HttpClient."""
+
+from harness import pool_incidents as shared
+from harness.http_pools import NEED_A_THREAD, each_of, http_pool
+from harness.pools import incident_tests
+
+
+def jetty(version, suffix=""):
+    major = int(version.split(".")[0])
+    return http_pool(
+        f"jetty-client {version}",
+        ("pools/jetty", f"pools/jetty{major}"),
+        (f"org.eclipse.jetty:jetty-client:{version}{suffix}",),
+        "maxConnectionsPerDestination",
+        release=17,
+        without=NEED_A_THREAD,
+    )
+
+
+NEWEST, OLDEST = jetty("12.1.15"), jetty("9.4.53", ".v20231009")
+test_incident = incident_tests(NEWEST, OLDEST, usual=(shared.leak, shared.counts_with_cancellations))
+
+
+def unread_until_the_idle_timeout(stage, pool, server):
+    run = stage.run("ErrorBody", threshold_s=300, idleTimeout=5000)
+    run.checkpoint()
+    finding = run.await_finding("abandoned", lambda finding: finding["count"] == 3)
+    stage.assert_site(finding)
+    assert "will not recover" not in finding["advice"]
+    run.await_route(lambda route: route["leased"] == 0 == run.stats()["leased"])
+
+
+test_body_that_the_idle_timeout_ends_stays_on_record = each_of(unread_until_the_idle_timeout, others=[NEWEST, OLDEST])
