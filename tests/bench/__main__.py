@@ -10,11 +10,12 @@ import resource
 import sys
 from pathlib import Path
 
-from bench import agent, gets, leases, programs
+from bench import agent, gets, leases, pools, programs
 from harness.paths import BUILD
 
 SECTIONS = {
     "leases": leases.rows,
+    "pools": pools.rows,
     "gets": gets.get_rows,
     "start": gets.start_rows,
     "native": programs.rows,

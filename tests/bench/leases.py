@@ -6,25 +6,27 @@ import tempfile
 from statistics import median
 
 from bench.measure import Row, differences, interleaved
+from harness.databases import H2_DRIVER
 from harness.java import HTTPCLIENT4_JAR, Programs, jdk
 from harness.paths import SHIM
 from harness.tools import check_call
 
+JMH = "org.openjdk.jmh:jmh-generator-annprocess:1.37"
 PROGRAMS = Programs(
-    ("bench_leases",),
+    ("bench_leasing", "bench_leases"),
     (
         HTTPCLIENT4_JAR,
         "org.apache.httpcomponents.client5:httpclient5:5.4.4",
         "com.zaxxer:HikariCP:4.0.3",
-        "com.h2database:h2:2.2.224",
+        H2_DRIVER,
         "io.micrometer:micrometer-core:1.12.13",
-        "org.openjdk.jmh:jmh-generator-annprocess:1.37",
+        JMH,
     ),
     processors=True,
 )
 
 
-def jmh(shim=False, java=17, threads=1, **parameters):
+def jmh(shim=False, java=17, threads=1, programs=PROGRAMS, **parameters):
     """A measure of nanoseconds and bytes for each lease, over all threads."""
 
     def measure():
@@ -35,7 +37,7 @@ def jmh(shim=False, java=17, threads=1, **parameters):
                 "-Xmx1g",
                 "-Djmh.ignoreLock=true",
                 "-cp",
-                PROGRAMS.class_path(),
+                programs.class_path(),
             ]
             timing = [
                 "-f",

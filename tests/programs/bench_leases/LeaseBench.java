@@ -14,41 +14,11 @@ import org.apache.http.HttpHost;
 import org.apache.http.conn.routing.HttpRoute;
 import org.apache.http.impl.conn.PoolingHttpClientConnectionManager;
 import org.apache.http.protocol.BasicHttpContext;
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
-import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
 
-/** One lease and its return, on a connection that is open, with no request. */
-@State(Scope.Benchmark)
-@BenchmarkMode(Mode.Throughput)
-@OutputTimeUnit(TimeUnit.SECONDS)
-public class LeaseBench {
-  private static final int BATCH = 1000;
-
-  private interface Pool {
-    void leaseAndReturn(int route) throws Exception;
-  }
-
-  @Param("httpclient4") public String client;
-  /** "detector" or "micrometer". */
-  @Param("none") public String peer;
-  /** Frames above the client's own. */
-  @Param("20") public int depth;
-  @Param("1") public int routes;
-  @Param("1") public int slots;
-
-  private Pool pool;
-  private int framesToAdd;
-
-  @Setup
-  public void open() throws Exception {
-    framesToAdd = Math.max(depth - new Throwable().getStackTrace().length - 2, 0);
+/** HikariCP and Apache's clients. */
+public class LeaseBench extends Leasing {
+  @Override
+  Pool open() throws Exception {
     ServerSocket listener = new ServerSocket(0, 4096, InetAddress.getLoopbackAddress());
     List<Socket> accepted = new ArrayList<>();
     Thread acceptor = new Thread(() -> {
@@ -60,7 +30,7 @@ public class LeaseBench {
     });
     acceptor.setDaemon(true);
     acceptor.start();
-    pool = client.equals("hikaricp")   ? hikari()
+    return client.equals("hikaricp")   ? hikari()
         : client.equals("httpclient4") ? httpClient4(listener)
                                        : httpClient5(listener);
   }
@@ -120,19 +90,5 @@ public class LeaseBench {
       runtime.markConnectionReusable(null, org.apache.hc.core5.util.TimeValue.ofHours(1));
       runtime.releaseEndpoint();
     };
-  }
-
-  @Benchmark
-  @OperationsPerInvocation(BATCH)
-  public void leaseAndReturn() throws Exception {
-    descend(framesToAdd);
-  }
-
-  private void descend(int frames) throws Exception {
-    if (frames > 0) {
-      descend(frames - 1);
-      return;
-    }
-    for (int i = 0; i < BATCH; i++) pool.leaseAndReturn(routes == 1 ? 0 : i % routes);
   }
 }
