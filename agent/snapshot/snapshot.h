@@ -105,7 +105,7 @@ struct Connects {
 };
 
 struct Route {
-  uint32_t id = 0;
+  uint32_t id = 0;  // a record that is reused has a new one
   std::string name;
   uint32_t limit = 0;  // 0: none
   bool default_limit = false;
@@ -132,7 +132,8 @@ struct Route {
   uint32_t hold_norm_us = 0;  // 0: none yet
   Connects connects;
   PerEnum<Mark, uint32_t> returned_with{};
-  std::vector<Look> looks;  // oldest first
+  std::vector<Look> looks;    // oldest first
+  Counts last_ten_minutes{};  // zeros where `history` was not read
 };
 
 // Calls visit(facts, leased) for each socket of the route that the kernel knows to be open.
@@ -153,10 +154,17 @@ struct Pool {
   uint32_t limit = 0;  // 0: none
   uint32_t leased = 0;
   bool open = true;
-  uint64_t instances = 1;  // pools that this record has stood for
+  // Over the pools that one stack made, these add up to all that it ever made, listed or not.
+  uint64_t instances = 1;
   Millis last_made_ms = 0;
   std::vector<Route> routes;
   std::shared_ptr<const Description> description = Description::general();
+  Millis made_ms = 0;   // 0: unknown
+  Millis ended_ms = 0;  // when it was closed or found gone
+  // These add up as `instances` does.
+  uint64_t ended_instances = 0;
+  Millis ended_lived_ms = 0;      // the sum of their lives
+  uint64_t forgotten_leases = 0;  // granted on routes that are no longer listed
 };
 
 struct UnseenClient {

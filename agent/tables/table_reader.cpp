@@ -38,8 +38,27 @@ void fold_unknown_outcomes(Counters<T>& counts) {
     counts[Outcome::discarded] += std::exchange(counts[slot], 0);
 }
 
-Route* route_at(const std::vector<Route*>& routes, table::RouteId id) {
-  return id < routes.size() ? routes[id] : nullptr;
+// Null if the record has gone to another route. `id` is what is left of the route's after a division by `range`.
+Route* route_at(const std::vector<Route*>& routes, table::RouteId id, uint64_t range = uint64_t{1} << 32) {
+  const size_t slot = id % table::kMaxRoutes;
+  return slot < routes.size() && routes[slot] != nullptr && routes[slot]->id % range == id ? routes[slot] : nullptr;
+}
+
+// Call it after reading a record, with the id that it had before.
+bool is_still(const table::Cell<uint32_t>& cell, uint32_t id) {
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return cell.get() == id;
+}
+
+template <size_t N>
+std::string text_in(const std::array<table::Cell<char>, N>& cells) {
+  std::string bytes;
+  for (size_t at = 0; at < N; ++at) {
+    const char byte = cells[at].get();
+    if (byte == '\0') break;
+    bytes += byte;
+  }
+  return printable(bytes);
 }
 
 // "ReviewClient.<init>": the same after a restart, and after an edit that moves the line.
@@ -59,7 +78,7 @@ bool has_had_trouble(const Counts& counts) {
          std::any_of(counts.begin() + kFirstOutcome + 1, counts.end(), happened);
 }
 
-std::vector<Interval> read_history(const table::History& ring, uint32_t written) {
+std::vector<Interval> read_history(const std::array<table::Interval, table::kHistoryLength>& ring, uint32_t written) {
   std::vector<Interval> history;
   history.reserve(std::min(written, table::kHistoryLength));
   for (uint32_t at = written - std::min(written, table::kHistoryLength); at != written; ++at) {
@@ -80,16 +99,26 @@ std::vector<Interval> read_history(const table::History& ring, uint32_t written)
   return history;
 }
 
+Counts read_minutes(const table::History& history, uint32_t interval) {
+  Counts counts{};
+  for (const table::Minute& minute : history.minutes) {
+    if (uint64_t{minute.number.acquire()} + table::kMinutesKept <= table::minute_of(interval)) continue;
+    for (size_t count = 0; count < counts.size(); ++count) counts[count] += minute.counts[count].get();
+  }
+  fold_unknown_outcomes(counts);
+  return counts;
+}
+
 }  // namespace
 
 TableReader::TableReader(const table::Table& table, const std::vector<std::string>& libraries,
                          std::optional<ProcessFiles> files)
     : table_(table), stacks_(table, libraries, std::move(files)) {}
 
-Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories histories) const {
-  const table::Route& source = table_.routes[id];
+Route TableReader::read_route(table::RouteId id, bool pool_complete, bool with_history, uint32_t interval) const {
+  const table::Route& source = table_.routes[id % table::kMaxRoutes];
   Route route{.id = id,
-              .name = stacks_.text(source.name.get()),
+              .name = text_in(source.name),
               .limit = bounded(source.limit.get()),
               .default_limit = source.default_limit.get() != 0,
               .leased = bounded(table::occupancy_of(source).leased),
@@ -118,9 +147,11 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories h
   for (uint64_t* total : {&route.counts[Count::grants], &route.waits.front()}) *total += quick_grants;
   for (uint64_t* total : {&route.counts[Outcome::reused], &route.holds.front(), &route.stacks_skipped})
     *total += quick_reuses;
-  // Under a total limit, any route may be why another starves.
-  if (histories == Histories::all || troubled_pools_.contains(source.pool.get()) || has_had_trouble(route.counts)) {
-    route.history = read_history(table_.histories[id], source.intervals.acquire());
+  if (const uint32_t written = source.intervals.acquire();
+      written != 0 && (with_history || has_had_trouble(route.counts))) {
+    const table::History& history = table_.histories[id % table::kMaxRoutes];
+    route.history = read_history(history.seconds, written);
+    route.last_ten_minutes = read_minutes(history, interval);
   }
   route.holders.reserve(std::min(route.leased, kHoldersReserved));
   std::ranges::transform(source.timeouts, route.timeouts.begin(), [](const table::TimeoutRange& range) {
@@ -132,34 +163,73 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, Histories h
   return route;
 }
 
-TableReader::RouteIndex TableReader::read_pools_and_routes(Process& process, Histories histories) {
-  RouteIndex routes(in_use(table_.header.routes, table::kMaxRoutes));
-  const uint32_t pool_count = in_use(table_.header.pools, table::kMaxPools);
-  for (table::PoolId id = 1; id < pool_count; ++id) {
-    const table::Pool& source = table_.pools[id];
-    const Stack made_at = stacks_.stack(source.made_at.get());
-    process.pools.push_back({.name = pool_name(made_at),
-                             .client = stacks_.text(source.client.get()),
-                             .made_at = made_at,
-                             .closed_at = stacks_.stack(source.closed_at.get()),
-                             .limit = bounded(source.limit.get()),
-                             .open = source.state.get() == table::PoolState::open,
-                             .instances = source.instances.get(),
-                             .last_made_ms = time_of(source.last_made_ms),
-                             .description = stacks_.description(source.adapter.get())});
-  }
+Pool TableReader::read_pool(const table::Pool& source, table::MakerId maker_id) {
+  const table::Maker& maker = table_.makers[maker_id];
+  const Stack made_at = stacks_.stack(maker.made_at.get());
+  return {.name = pool_name(made_at),
+          .client = stacks_.text(maker.client.get()),
+          .made_at = made_at,
+          .closed_at = stacks_.stack(source.closed_at.get()),
+          .limit = bounded(source.limit.get()),
+          .open = source.state.get() == table::PoolState::open,
+          .last_made_ms = time_of(maker.last_made_ms),
+          .description = stacks_.description(maker.adapter.get()),
+          .made_ms = time_of(source.made_ms),
+          .ended_ms = time_of(source.ended_ms)};
+}
+
+std::vector<TableReader::PoolEntry> TableReader::read_pools(Process& process) {
+  std::vector<PoolEntry> entries(in_use(table_.header.pools, table::kMaxPools));
+  std::map<table::MakerId, std::vector<size_t>> made_by;
   // After a fault, a slot that has no lease may be one that the shim missed.
   const bool faultless = table_.header.dropped(Dropped::hook_faults).get() == 0;
-  for (table::RouteId id = 1; id < routes.size(); ++id) {
-    const table::PoolId pool_id = table_.routes[id].pool.get();
-    if (pool_id == 0 || pool_id >= pool_count) continue;
-    Pool& pool = process.pools[pool_id - 1];
-    pool.routes.push_back(read_route(id, faultless && table_.pools[pool_id].incomplete.get() == 0, histories));
-    if (pool.routes.back().counts[Count::queued_on_total] != 0) troubled_pools_.insert(pool_id);
-    pool.leased = bounded(pool.leased + pool.routes.back().leased);
+  for (uint32_t slot = 1; slot < entries.size(); ++slot) {
+    const table::Pool& source = table_.pools[slot];
+    const table::PoolRecordId id = source.id.acquire();
+    if (id == 0) continue;
+    const table::MakerId maker = source.maker.get() % table::kMaxMakers;
+    Pool pool = read_pool(source, maker);
+    const PoolEntry entry{id, process.pools.size(), faultless && source.incomplete.get() == 0};
+    if (!is_still(source.id, id)) continue;
+    entries[slot] = entry;
+    made_by[maker].push_back(entry.position);
+    process.pools.push_back(std::move(pool));
   }
+  for (const auto& [id, positions] : made_by) {
+    const table::Maker& maker = table_.makers[id];
+    Pool& first = process.pools[positions.front()];
+    first.instances = std::max<uint64_t>(maker.made.get(), positions.size()) - (positions.size() - 1);
+    first.ended_instances = maker.ended.get();
+    first.ended_lived_ms = time_of(maker.lived_ms);
+    first.forgotten_leases = maker.forgotten_leases.get();
+  }
+  return entries;
+}
+
+TableReader::RouteIndex TableReader::read_routes(Process& process, const std::vector<PoolEntry>& pools,
+                                                 Histories histories) {
+  RouteIndex routes(in_use(table_.header.routes, table::kMaxRoutes));
+  std::set<table::PoolRecordId> troubled;
+  for (uint32_t slot = 1; slot < routes.size(); ++slot) {
+    const table::Route& source = table_.routes[slot];
+    const table::RouteId id = source.id.acquire();
+    const table::PoolRecordId pool_id = source.pool.get();
+    const size_t pool_slot = pool_id % table::kMaxPools;
+    if (id % table::kMaxRoutes != slot || pool_id == 0 || pool_slot >= pools.size() || pools[pool_slot].id != pool_id)
+      continue;
+    // Under a total limit, any route may be why another starves.
+    const bool with_history =
+        histories == Histories::all || troubled_pools_.contains(pool_id) || troubled.contains(pool_id);
+    Route route = read_route(id, pools[pool_slot].complete, with_history, process.interval);
+    if (!is_still(source.id, id)) continue;
+    if (route.counts[Count::queued_on_total] != 0) troubled.insert(pool_id);
+    Pool& pool = process.pools[pools[pool_slot].position];
+    pool.leased = bounded(pool.leased + route.leased);
+    pool.routes.push_back(std::move(route));
+  }
+  troubled_pools_ = std::move(troubled);
   for (Pool& pool : process.pools) {
-    for (Route& route : pool.routes) routes[route.id] = &route;
+    for (Route& route : pool.routes) routes[route.id % table::kMaxRoutes] = &route;
   }
   return routes;
 }
@@ -200,10 +270,7 @@ void TableReader::read_observation(const table::Observation& seen, Lease& lease)
   lease.stack = stacks_.stack(seen.stack.get());
   if (seen.looks.acquire() != 0) lease.busy = read_busy(seen.busy);
   lease.looked_at_ms = seen.looked_at_ms.get();
-  if (seen.thread_name.front().get() == '\0') return;
-  std::array<char, std::tuple_size_v<decltype(seen.thread_name)> + 1> name{};
-  copy_cells(seen.thread_name, name);
-  lease.thread_name = printable(name.data());
+  lease.thread_name = text_in(seen.thread_name);
 }
 
 void TableReader::read_leases(const RouteIndex& routes, Millis now) {
@@ -245,20 +312,21 @@ void TableReader::read_leases(const RouteIndex& routes, Millis now) {
 void TableReader::read_sites(const RouteIndex& routes) {
   for (table::SiteId id = 1, used = in_use(table_.header.sites, table::kMaxSites); id < used; ++id) {
     const table::Site& source = table_.sites[id];
-    Route* route = route_at(routes, source.route.get());
+    Route* route = route_at(routes, source.route.acquire());
     if (route == nullptr) continue;
-    route->sites.push_back({stacks_.stack(source.stack.get()), source.quick_responses.get(), source.queued.get(),
-                            source.longest_silence_ms.get()});
-    Counters<uint32_t>& outcomes = route->sites.back().outcomes;
-    for (size_t slot = 0; slot < kOutcomeSlots; ++slot) outcomes[kFirstOutcome + slot] = source.outcomes[slot].get();
-    fold_unknown_outcomes(outcomes);
+    SiteHistory site{stacks_.stack(source.stack.get()), source.quick_responses.get(), source.queued.get(),
+                     source.longest_silence_ms.get()};
+    for (size_t slot = 0; slot < kOutcomeSlots; ++slot)
+      site.outcomes[kFirstOutcome + slot] = source.outcomes[slot].get();
+    fold_unknown_outcomes(site.outcomes);
+    if (is_still(source.route, route->id)) route->sites.push_back(std::move(site));
   }
 }
 
 void TableReader::read_sockets(const RouteIndex& routes) {
   for (uint32_t i = 0, used = in_use(table_.header.idle_sockets, table::kMaxIdleSockets); i < used; ++i) {
     const uint64_t socket = table_.idle_sockets[i].get();
-    if (Route* route = route_at(routes, table::route_of(socket)))
+    if (Route* route = route_at(routes, table::route_of(socket), table::kSocketRoutes))
       route->idle_sockets.push_back({table::cookie_of(socket)});
   }
 
@@ -270,7 +338,7 @@ void TableReader::read_sockets(const RouteIndex& routes) {
   const uint64_t count = std::min(unread + (sockets_were_new_ ? kOverlap : 0), uint64_t{table::kRecentSockets});
   for (uint64_t at = bound - count; at != bound; ++at) {
     const uint64_t socket = table_.recent_sockets[at % table::kRecentSockets].get();
-    if (Route* route = route_at(routes, table::route_of(socket)))
+    if (Route* route = route_at(routes, table::route_of(socket), table::kSocketRoutes))
       route->new_cookies.push_back(table::cookie_of(socket));
   }
   sockets_were_new_ = unread != 0;
@@ -283,7 +351,7 @@ Process TableReader::read(Histories histories) {
   Process process{.service = stacks_.text(header.service.get()),
                   .now_ms = time_of(header.now_ms),
                   .interval = bounded(header.interval.get())};
-  const RouteIndex routes = read_pools_and_routes(process, histories);
+  const RouteIndex routes = read_routes(process, read_pools(process), histories);
   read_leases(routes, process.now_ms);
   read_sites(routes);
   read_looks(routes, process.interval);

@@ -23,11 +23,19 @@ class TableReader {
   StackReader& stacks() { return stacks_; }
 
  private:
-  // By RouteId; null where there is no such route.
+  // By slot; null where there is no such route.
   using RouteIndex = std::vector<Route*>;
 
-  RouteIndex read_pools_and_routes(Process& process, Histories histories);
-  Route read_route(table::RouteId id, bool pool_complete, Histories histories) const;
+  struct PoolEntry {
+    table::PoolRecordId id = 0;
+    size_t position = 0;  // in the snapshot
+    bool complete = false;
+  };
+
+  std::vector<PoolEntry> read_pools(Process& process);
+  RouteIndex read_routes(Process& process, const std::vector<PoolEntry>& pools, Histories histories);
+  Pool read_pool(const table::Pool& source, table::MakerId maker);
+  Route read_route(table::RouteId id, bool pool_complete, bool with_history, uint32_t interval) const;
   void read_leases(const RouteIndex& routes, Millis now);
   void read_observation(const table::Observation& seen, Lease& lease);
   Busy read_busy(const table::Busy& source);
@@ -37,7 +45,7 @@ class TableReader {
 
   const table::Table& table_;
   StackReader stacks_;
-  std::set<table::PoolId> troubled_pools_;
+  std::set<table::PoolRecordId> troubled_pools_;
   std::optional<uint64_t> sockets_read_;
   bool sockets_were_new_ = false;
   uint64_t sockets_missed_ = 0;

@@ -23,11 +23,15 @@ void wait(void* state, uint32_t timeout_ms, leasewatch_lease* lease) {
   Session* session = session_of(route);
   if (session == nullptr) return;
   const uint64_t thread = route.pool->asynchronous ? 0 : std::bit_cast<uint64_t>(pthread_self());
-  const LeaseId id = session->wait(route.id.get(), timeout_ms, thread, nullptr, route.pool);
+  const auto try_wait = [&] {
+    return session->wait(lease->route = route.id.get(), timeout_ms, thread, nullptr, route.pool);
+  };
+  LeaseId id = try_wait();
+  if (!id && lease->route != 0 && !session->recorder.catalog.is_current(lease->route) && enter_table(route) == session)
+    id = try_wait();
   if (id.capture_stack) session->capture_stack(id);
   lease->session = session;
   lease->id = std::bit_cast<uint64_t>(id);
-  lease->route = route.id.get();
 }
 
 void give_up(Session& session, LeaseId id, int timed_out) { session.leases.give_up(id, timed_out != 0); }

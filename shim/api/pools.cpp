@@ -1,9 +1,9 @@
 #include "shim/api/pools.h"
 
 #include <mutex>
-#include <utility>
 
-#include "shim/native/heap.h"
+#include "shim/recorder/fingerprint.h"
+#include "shim/recorder/safe_names.h"
 
 namespace leasewatch::api {
 namespace {
@@ -25,6 +25,26 @@ void enter_pool(Pool& pool, Session& session, table::StackId made_at) {
   pool.session.publish(&session);
 }
 
+void close_routes(Route* route, Session* session) {  // NOLINT(misc-no-recursion): a hash has 64 bits
+  if (route == nullptr) return;
+  for (const table::Cell<Route*>& branch : route->branches) close_routes(branch.acquire(), session);
+  if (session != nullptr && route->session.acquire() == session) session->set_idle(route->id.get(), 0);
+  native::destroy(route);
+}
+
+Route* create_route(Pool& pool, std::string_view name, uint64_t hash) {
+  auto* route = native::create<Route>();
+  if (route == nullptr) return nullptr;
+  route->pool = &pool;
+  route->hash = hash;
+  std::array<char, table::kMaxTextLength + 1> text{};
+  std::copy(name.begin(), name.end(), text.begin());
+  route->name = native::OwnedText(text.data());
+  if (route->name.get() != nullptr) return route;
+  native::destroy(route);
+  return nullptr;
+}
+
 }  // namespace
 
 Pool* open_pool(const leasewatch_pool_options& options, const void* caller) {
@@ -42,32 +62,32 @@ Pool* open_pool(const leasewatch_pool_options& options, const void* caller) {
 
 void close_pool(Pool* pool) {
   Session* session = Session::current();
+  close_routes(pool->routes.acquire(), session);
   if (session != nullptr && pool->session.acquire() == session) {
     session->orphan_leases(pool);
     session->recorder.catalog.forget_pool(pool->id);
-  }
-  for (Route* route = pool->routes.acquire(); route != nullptr;) {
-    if (session != nullptr && route->session.acquire() == session) session->set_idle(route->id.get(), 0);
-    native::destroy(std::exchange(route, route->next));
   }
   native::destroy(pool);
 }
 
 Route* open_route(Pool& pool, const char* name) {
-  const native::Origin origin = native::origin_of_name(name);
-  Route* first = pool.routes.acquire();
-  for (Route* known = first; known != nullptr; known = known->next) {
-    if (known->name.text() == origin.text()) return known;
+  const shim::SafeName safe = shim::safe_route_name(name != nullptr ? name : "");
+  const uint64_t hash = shim::fingerprint(safe.text());
+  table::Cell<Route*>* link = &pool.routes;
+  for (uint64_t bits = hash;; bits >>= 1) {
+    Route* known = link->acquire();
+    if (known == nullptr) {
+      Route* route = create_route(pool, safe.text(), hash);
+      if (route == nullptr) return nullptr;
+      if (link->replace(known, route)) {
+        enter_table(*route);
+        return route;
+      }
+      native::destroy(route);
+    }
+    if (known->hash == hash) return known;
+    link = &known->branches[bits & 1];
   }
-  auto* route = native::create<Route>();
-  if (route == nullptr) return nullptr;
-  route->pool = &pool;
-  route->name = origin;
-  do {
-    route->next = first;
-  } while (!pool.routes.replace(first, route));
-  enter_table(*route);
-  return route;
 }
 
 Session* enter_table(Route& route) {
@@ -79,7 +99,7 @@ Session* enter_table(Route& route) {
     if (pool.session.acquire() != session) enter_pool(pool, *session, session->stacks.single(pool.caller));
   }
   shim::Catalog& catalog = session->recorder.catalog;
-  route.id.set(catalog.route(pool.id, route.name.text()));
+  route.id.set(catalog.route(pool.id, route.name.get()));
   catalog.set_limits(route.id.get(), pool.route_limit, pool.pool_limit);
   route.session.publish(session);
   return session;

@@ -3,7 +3,7 @@
 // The pools and routes of the C API. They outlive a fork, and enter the child's table when it first uses them.
 
 #include "include/leasewatch.h"
-#include "shim/native/origin.h"
+#include "shim/native/heap.h"
 #include "shim/native/session.h"
 
 namespace leasewatch::api {
@@ -26,8 +26,10 @@ struct Route {
   table::Cell<native::Session*> session;
   table::Cell<table::RouteId> id;
   Pool* pool = nullptr;
-  Route* next = nullptr;
-  native::Origin name;
+  uint64_t hash = 0;
+  native::OwnedText name;
+  // A pool's routes are a tree, in which each bit of the hash in turn chooses a branch.
+  std::array<table::Cell<Route*>, 2> branches;
 };
 
 Pool* open_pool(const leasewatch_pool_options& options, const void* caller);
@@ -39,7 +41,8 @@ native::Session* enter_table(Route& route);
 // The session in which the route's id is good, or null if nothing is being recorded.
 inline native::Session* session_of(Route& route) {
   native::Session* session = native::Session::current();
-  return session != nullptr && route.session.acquire() == session ? session : enter_table(route);
+  const bool entered = session != nullptr && route.session.acquire() == session;
+  return entered && session->recorder.catalog.is_current(route.id.get()) ? session : enter_table(route);
 }
 
 }  // namespace leasewatch::api

@@ -9,10 +9,10 @@
 namespace leasewatch::curl {
 namespace {
 
-// An entry is the top of a hash of all that decides a route, then whether it has TLS, then its id.
-constexpr uint64_t kTlsBit = table::kMaxRoutes;
+// An entry is the top of a hash of all that decides a route, then whether it has TLS, then its id. With no
+// id, that bit says that the table was full, and that it is worth asking again.
+constexpr uint64_t kTlsBit = uint64_t{1} << 31;
 constexpr uint64_t kRouteBits = kTlsBit * 2 - 1;
-static_assert(std::has_single_bit(table::kMaxRoutes));
 constinit std::array<table::Cell<uint64_t>, 2 * size_t{table::kMaxRoutes}> remembered;
 
 // The environment has a say too, and costs too much to read for each transfer. So it is read once a tick.
@@ -31,7 +31,9 @@ constinit table::Cell<uint32_t> environment_tick;
   const RouteName name = name_route(*easy.library, origin.c_str(), port, easy.options.route);
   const std::string_view text = name.data();
   if (text.empty()) return 0;
-  return session.recorder.catalog.route(pool_of(easy).id, text) | (text.starts_with("https") ? kTlsBit : 0);
+  const table::RouteId id = session.recorder.catalog.route(pool_of(easy).id, text);
+  if (id == 0) session.leases.count_unrecorded(0);
+  return id | (id == 0 || text.starts_with("https") ? kTlsBit : 0);
 }
 
 [[gnu::noinline]] void enter_table(Pool& pool, const Library& library, Session& session) {
@@ -47,7 +49,9 @@ Route route_to(Easy& easy, Session& session, const native::Origin& origin, Value
   const bool is_recent = environment_tick.get() == session.ticks();
   table::Cell<uint64_t>& entry = remembered[place % remembered.size()];
   uint64_t known = entry.acquire();
-  if ((known ^ hash_in(is_recent ? environment.get() : read_environment(session))) > kRouteBits) {
+  const bool missed = (known ^ hash_in(is_recent ? environment.get() : read_environment(session))) > kRouteBits;
+  const auto id = static_cast<table::RouteId>(known % kTlsBit);
+  if (missed || (id == 0 ? (known & kTlsBit) != 0 : !session.recorder.catalog.is_current(id))) {
     known = (hash_in(read_environment(session)) & ~kRouteBits) | look_up(easy, session, origin, port);
     entry.publish(known);
   }

@@ -21,7 +21,7 @@ uint64_t address_of(const char* remote_ip, int remote_port, int local_port) {
 }
 
 uint64_t Sockets::opened(int fd) {
-  if (fd < 0 || fd >= kMostDescriptors) return 0;
+  if (fd < 0 || !sockets_.reach(static_cast<size_t>(fd))) return 0;
   closed(fd);  // if the service closed the last one behind libcurl's back
   Socket& socket = sockets_[fd];
   socket.receipt.set({});
@@ -70,7 +70,7 @@ bool Sockets::fits(int fd, uint64_t address) const {
 }
 
 void Sockets::report_idle() {
-  for (int fd = 0, end = end_.get(); fd < end; ++fd) {
+  for (int fd = 0, end = end_.acquire(); fd < end; ++fd) {
     const Socket& socket = sockets_[fd];
     const table::RouteId route = socket.route.get();
     if (route != 0 && session_.leases.phase(socket.lease.get()) == Phase::free) {

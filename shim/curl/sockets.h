@@ -42,11 +42,8 @@ class Sockets {
   }
 
   // Null unless the descriptor is still that socket.
-  Socket* find(int fd, uint64_t cookie) {
-    return fd >= 0 && fd < kMostDescriptors && cookie != 0 && sockets_[fd].cookie.get() == cookie ? &sockets_[fd]
-                                                                                                  : nullptr;
-  }
-  uint64_t cookie_of(int fd) const { return fd >= 0 && fd < kMostDescriptors ? sockets_[fd].cookie.get() : 0; }
+  Socket* find(int fd, uint64_t cookie) { return cookie != 0 && cookie_of(fd) == cookie ? &sockets_[fd] : nullptr; }
+  uint64_t cookie_of(int fd) const { return fd >= 0 && fd < end_.acquire() ? sockets_[fd].cookie.get() : 0; }
 
   uint64_t opened(int fd);
   void connected(int fd, uint64_t address);
@@ -72,7 +69,7 @@ class Sockets {
   shim::Mutex chains_;
   table::Cell<int> end_;
   shim::ZeroedArray<table::Cell<int>, kBuckets> buckets_;
-  shim::ZeroedArray<Socket, kMostDescriptors> sockets_;
+  shim::GrowingArray<Socket, kMostDescriptors> sockets_;
 };
 
 }  // namespace leasewatch::curl

@@ -50,7 +50,7 @@ void show_activity(Easy& easy, Session& session) {
   watch.moved();
 }
 
-void start_lease(Easy& easy, Session& session, Route route) {
+void wait_on(Easy& easy, Session& session, Route route) {
   Transfer& transfer = easy.transfer;
   const Pool& pool = pool_of(easy);
   if (easy.multi != nullptr) publish_limits(session, pool, route.id);
@@ -63,6 +63,12 @@ void start_lease(Easy& easy, Session& session, Route route) {
   const Multi* multi = easy.multi;
   transfer.lease = session.wait(route.id, lease_timeout(easy, pool), 0, judge_transfer,
                                 multi != nullptr ? multi->driver : nullptr, multi != nullptr ? multi->running : 0);
+}
+
+void start_lease(Easy& easy, Session& session, Route route) {
+  wait_on(easy, session, route);
+  if (easy.transfer.lease || session.recorder.catalog.is_current(route.id)) return;
+  wait_on(easy, session, easy.transfer.status == 0 ? first_route(easy, session) : redirected_route(easy, session));
 }
 
 [[gnu::noinline]] void take_stack(Easy& easy, Session& session) {

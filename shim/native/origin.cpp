@@ -13,9 +13,6 @@ std::string_view authority_of(const char* url) {
   return {stop, std::strcspn(stop, "/?#")};
 }
 
-// As connection strings have, with a password among them: "host=db password=x", "sqlserver://db;password=x".
-bool has_settings(const char* name) { return std::memchr(name, '=', authority_of(name).end() - name) != nullptr; }
-
 }  // namespace
 
 [[gnu::noinline]] void Origin::cut_from(const char* url) {
@@ -33,16 +30,5 @@ bool has_settings(const char* name) { return std::memchr(name, '=', authority_of
 }
 
 bool may_show_credentials(const char* url) { return std::strchr(authority_of(url).end(), '@') != nullptr; }
-
-Origin origin_of_name(const char* name) {
-  Origin origin;
-  origin.assign(name);
-  if (origin.text().empty()) {
-    origin.assign("unnamed");
-  } else if (has_settings(name) || may_show_credentials(name)) {
-    origin.assign("invalid");
-  }
-  return origin;
-}
 
 }  // namespace leasewatch::native

@@ -33,7 +33,4 @@ class Origin {
 // A password with a bare slash in it ends the origin early, and its start would pass for a host or a port.
 bool may_show_credentials(const char* url);
 
-// The origin of a name that need not be a URL at all, or a word that says why there is none.
-Origin origin_of_name(const char* name);
-
 }  // namespace leasewatch::native

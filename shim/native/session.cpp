@@ -1,6 +1,5 @@
 #include "shim/native/session.h"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <new>
@@ -18,10 +17,8 @@ constexpr uint32_t kSocketsPerTick = 256;
 
 using ThreadName = std::array<uint64_t, 2>;
 
-int64_t now_ns() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+void report_no_memory(shim::Recorder& recorder) {
+  recorder.catalog.add_unseen("native pools", "the system refused the shim the memory to follow them");
 }
 
 // It runs after the program's exit handlers and destructors, which may still give leases back.
@@ -32,13 +29,8 @@ int64_t now_ns() {
 }  // namespace
 
 void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
-  const shim::KeepErrno keep_errno;
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) {
-    recorder.catalog.add_unseen("native pools", "the system refused the shim the memory to follow them");
-    return nullptr;
-  }
-  madvise(memory, bytes, MADV_NOHUGEPAGE);
+  void* memory = shim::map_zeroed(bytes);
+  if (memory == nullptr) report_no_memory(recorder);
   return memory;
 }
 
@@ -49,8 +41,12 @@ void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
   void* memory = recorder != nullptr ? reserve_memory(*recorder, sizeof(Session)) : nullptr;
   if (memory == nullptr) return nullptr;
 
-  if (Session* first = nullptr; !running.replace(first, new (memory) Session(*recorder))) {
-    munmap(memory, sizeof(Session));
+  auto* session = new (memory) Session(*recorder);
+  const bool has_room = session->watches_.reach(0);
+  if (!has_room) report_no_memory(*recorder);
+  if (Session* first = nullptr; !has_room || !running.replace(first, session)) {
+    session->~Session();
+    shim::unmap(memory, sizeof(Session));
     return first;
   }
   recorder->descriptions.add_to_process(kDescription);
@@ -58,8 +54,14 @@ void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
   return current();
 }
 
+[[gnu::noinline]] LeaseId Session::leave_unrecorded(LeaseId id, table::RouteId route) {
+  leases.count_unrecorded(route);
+  leases.give_up(id, false);
+  return {};
+}
+
 [[gnu::noinline]] void Session::capture_stack(LeaseId id) {
-  const int64_t started_ns = now_ns();
+  const int64_t started_ns = shim::now_ns();
   ThreadName name{};
   prctl(PR_GET_NAME, name.data());
   Watch& target = watch(id);
@@ -67,7 +69,7 @@ void* reserve_memory(shim::Recorder& recorder, size_t bytes) {
   target.thread_name[1].set(name[1]);
   const table::StackId stack = stacks.capture();
   target.stack.publish(stack);
-  leases.stack_captured(id, now_ns() - started_ns);
+  leases.stack_captured(id, shim::now_ns() - started_ns);
 }
 
 void Session::reuse_stack(LeaseId id, table::StackId stack) {
@@ -77,7 +79,7 @@ void Session::reuse_stack(LeaseId id, table::StackId stack) {
 }
 
 void Session::orphan_leases(const void* context) {
-  for (uint32_t slot = 1, used = recorder.slots_used(); slot < used; ++slot) {
+  for (uint32_t slot = 1, used = slots_watched(); slot < used; ++slot) {
     const LeaseId id = watches_[slot].id.acquire();
     if (!id || watches_[slot].context.get() != context) continue;
     leases.give_up(id, false);
@@ -108,20 +110,21 @@ void Session::examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_ke
 }
 
 void Session::examine(bool last) {
-  const uint32_t used = recorder.slots_used();
+  const uint32_t used = slots_watched();
   const uint32_t period = used / kSocketsPerTick + 1;
   const uint32_t tick = ticks_.add(1);
   for (uint32_t slot = 1; slot < used; ++slot) {
     const LeaseId id = watches_[slot].id.acquire();
-    if (!id || leases.phase(id) == Phase::free) continue;
+    if (!id || leases.phase(id) == Phase::free || !memories_.reach(slot)) continue;
     LeaseMemory& memory = memories_[slot];
     const bool seen_before = memory.id && memory.id.generation == id.generation;
     if (!seen_before) memory = {.id = id, .progress = watches_[slot].progress.get()};
     examine_lease(watches_[slot], memory, last || (seen_before && (tick + slot) % period == 0), last);
   }
-  for (table::RouteId route = 1; route <= last_idle_route_.get(); ++route) {
-    const uint32_t idle = std::min(idle_[route].get(), table::kMaxLeases);
-    for (uint32_t counted = 0; counted < idle; ++counted) recorder.inspector.idle_connection(route, 0);
+  for (uint32_t slot = 1; slot <= last_idle_slot_.get(); ++slot) {
+    const auto [route, count] = idle_[slot].get();
+    for (uint32_t left = std::min(count, table::kMaxLeases); left != 0; --left)
+      recorder.inspector.idle_connection(route, 0);
   }
 }
 

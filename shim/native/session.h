@@ -58,6 +58,8 @@ class Session {
   LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread, Judge judge = nullptr,
                const void* context = nullptr, uint32_t pool_demand = 0) {
     const LeaseId id = leases.wait(route, timeout_ms, thread, pool_demand);
+    if (!watches_.reach(id.slot)) [[unlikely]]
+      return leave_unrecorded(id, route);
     Watch& fresh = watch(id);
     fresh.judge.set(judge);
     fresh.context.set(context);
@@ -90,8 +92,9 @@ class Session {
 
   // For pools that count their own idle connections.
   void set_idle(table::RouteId route, uint32_t count) {
-    idle_[route].set(count);
-    last_idle_route_.raise(route);
+    if (!recorder.catalog.is_current(route)) return;
+    idle_[route % table::kMaxRoutes].set({route, count});
+    last_idle_slot_.raise(route % table::kMaxRoutes);
   }
 
   shim::Recorder& recorder;
@@ -100,19 +103,26 @@ class Session {
   shim::Mutex entering;  // for a pool from before the session, which several threads may bring in at once
 
  private:
+  struct alignas(8) IdleCount {
+    table::RouteId route;
+    uint32_t count;
+  };
+
   explicit Session(shim::Recorder& started) : recorder(started), leases(started.leases), stacks(started.stacks) {}
 
   static Session* create();
+  LeaseId leave_unrecorded(LeaseId id, table::RouteId route);
+  uint32_t slots_watched() const { return std::min(recorder.slots_used(), static_cast<uint32_t>(watches_.size())); }
   void examine(bool last);
   void examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_kernel, bool last);
 
   static inline constinit table::Cell<Session*> running;
 
   table::Cell<uint32_t> ticks_;
-  table::Cell<table::RouteId> last_idle_route_;
-  shim::ZeroedArray<table::Cell<uint32_t>, table::kMaxRoutes> idle_;
-  shim::ZeroedArray<Watch, table::kMaxLeases> watches_;
-  shim::ZeroedArray<LeaseMemory, table::kMaxLeases> memories_;
+  table::Cell<uint32_t> last_idle_slot_;
+  shim::ZeroedArray<table::Cell<IdleCount>, table::kMaxRoutes> idle_;
+  shim::GrowingArray<Watch, table::kMaxLeases> watches_;
+  shim::GrowingArray<LeaseMemory, table::kMaxLeases> memories_;
 };
 
 // Zeroed pages that cost nothing until they are used, and are never given back. Null if the system refuses.

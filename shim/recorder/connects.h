@@ -1,6 +1,6 @@
 #pragma once
 
-#include "shim/recorder/stack_store.h"
+#include "shim/recorder/catalog.h"
 
 namespace leasewatch::shim {
 
@@ -8,33 +8,45 @@ namespace leasewatch::shim {
 // needs one end.
 class Connects {
  public:
-  Connects(table::Table& table, StackStore& stacks) : table_(table), stacks_(stacks) {}
+  Connects(Catalog& catalog, StackStore& stacks) : catalog_(catalog), stacks_(stacks) {}
 
   void begin(table::RouteId route) {
-    table::Connects& connects = table_.routes[route].connects;
-    if (connects.under_way.add(1) == 1) connects.stalled_ms.set(now_ms());
+    catalog_.if_current(route, [](table::Route& record) {
+      if (record.connects.under_way.add(1) == 1) record.connects.stalled_ms.set(now_ms());
+    });
   }
 
-  void succeeded(table::RouteId route) { end(route).succeeded_ms.set(now_ms()); }
+  void succeeded(table::RouteId route) {
+    catalog_.if_current(route, [](table::Route& record) { end(record.connects, record.connects.succeeded_ms); });
+  }
+
+  // Its caller gave up, so it says nothing of the peer.
+  void cancelled(table::RouteId route) {
+    catalog_.if_current(route, [](table::Route& record) { count_out(record.connects); });
+  }
 
   // `error` is a class and a code, such as "PSQLException, SQLState 08001". A message may hold private text.
   void failed(table::RouteId route, std::string_view error) {
-    table::Connects& connects = end(route);
-    connects.error.set(stacks_.text(error));
-    connects.failed_ms.set(now_ms());
-    table_.routes[route].counts[Count::connect_errors].add(1);
+    const table::TextId text = stacks_.text(error);
+    catalog_.if_current(route, [text](table::Route& record) {
+      record.connects.error.set(text);
+      record.counts[Count::connect_errors].add(1);
+      end(record.connects, record.connects.failed_ms);
+    });
   }
 
  private:
-  table::Connects& end(table::RouteId route) {
-    table::Connects& connects = table_.routes[route].connects;
-    connects.stalled_ms.set(now_ms());
-    for (uint32_t seen = connects.under_way.get(); seen != 0 && !connects.under_way.replace(seen, seen - 1);) {
-    }
-    return connects;
+  static void end(table::Connects& connects, table::Cell<Millis>& ended_ms) {
+    ended_ms.set(now_ms());
+    connects.stalled_ms.set(ended_ms.get());
+    count_out(connects);
   }
 
-  table::Table& table_;
+  static void count_out(table::Connects& connects) {
+    if (connects.under_way.get() != 0) connects.under_way.subtract(1);
+  }
+
+  Catalog& catalog_;
   StackStore& stacks_;
 };
 

@@ -7,7 +7,7 @@ namespace leasewatch::shim {
 // Puts what adapters and runtimes say of themselves in the table. See shim/table/description.h for the form.
 class Descriptions {
  public:
-  Descriptions(table::Table& table, StackStore& stacks) : table_(table), stacks_(stacks) {}
+  Descriptions(TableView& table, StackStore& stacks) : table_(table), stacks_(stacks) {}
 
   // The same text gets the same id. 0 if the table has no room, and the agent then uses general words.
   table::AdapterId add_adapter(std::string_view text);
@@ -20,7 +20,7 @@ class Descriptions {
   void add_lines(table::AdapterId adapter, std::string_view text);
   void add_fact(table::AdapterId adapter, std::string_view key, std::string_view value);
 
-  table::Table& table_;
+  TableView& table_;
   StackStore& stacks_;
   Mutex mutex_;
   uint32_t adapters_ = 0;

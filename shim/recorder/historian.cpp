@@ -15,16 +15,23 @@ Millis wall_ms() {
 // Never 0, which means that there is no norm.
 uint32_t in_us(const Norm& norm) { return std::max(clamp_ms(static_cast<Millis>(norm.ms() * 1000)), 1U); }
 
+void add_counts(Counters<table::Cell<uint32_t>>& counts, const Counters<uint64_t>& news) {
+  for (size_t count = 0; count < news.size(); ++count) {
+    counts[count].set(clamp_ms(static_cast<Millis>(counts[count].get() + news[count])));
+  }
+}
+
 }  // namespace
 
-Historian::Historian(table::Table& table, const Inspector& inspector) : table_(table), inspector_(inspector) {
+Historian::Historian(TableView& table, Catalog& catalog, Inspector& inspector)
+    : table_(table), catalog_(catalog), inspector_(inspector) {
   table.header.now_ms.set(now_ms());
   table.header.interval.set(1);
 }
 
 table::Interval& Historian::open_interval(table::RouteId id, uint32_t number) {
   table::Cell<uint32_t>& written = table_.routes[id].intervals;
-  table::History& history = table_.histories[id];
+  auto& history = table_.histories[id].seconds;
   if (written.get() != 0) {
     table::Interval& last = history[(written.get() - 1) % table::kHistoryLength];
     if (last.number.get() == number) return last;
@@ -51,39 +58,63 @@ void Historian::update_norms(table::RouteId id, const Counts& news, Millis ran_m
   if (memory.holds.is_known()) route.hold_norm_us.set(in_us(memory.holds));
 }
 
+void Historian::add_to_minute(table::RouteId id, uint32_t number, const Counts& news) {
+  table::Minute& minute = table_.histories[id].minutes[number % table::kMinutesKept];
+  if (minute.number.get() != number) {
+    minute.counts = {};
+    minute.number.publish(number);
+  }
+  add_counts(minute.counts, news);
+}
+
+void Historian::record_route(table::RouteId id, const Counts& news, const Tick& tick) {
+  table::Route& route = table_.routes[id];
+  const table::Occupancy occupancy = table::occupancy_of(route);
+  const uint32_t demand = occupancy.leased + occupancy.waiting;
+  route.active_ms.set(tick.now);
+  route.calls_at_tick.set(table::calls_of(route));
+
+  table::Interval& interval = open_interval(id, tick.interval);
+  add_counts(interval.counts, news);
+  add_to_minute(id, table::minute_of(tick.interval), news);
+  interval.peak_leased.raise(std::max(route.peak_leased.exchange(occupancy.leased), occupancy.leased));
+  interval.peak_demand.raise(std::max(route.peak_demand.exchange(demand), demand));
+  for (size_t step = 0; step < kAgeSteps.size(); ++step) {
+    interval.holders_older_than[step].raise(inspector_.holders_older_than(id)[step]);
+  }
+  interval.ended_ms.set(tick.now);
+  if (tick.paused) interval.paused.set(true);
+  if (!interval.paused.get()) update_norms(id, news, tick.ran_ms);
+  // Naming a stack is most of a tick's cost, and a route with no queue needs few.
+  const bool sampled = std::exchange(memories_[id].sampled_in, tick.interval) == tick.interval;
+  if (!sampled || news[Count::queued] != 0) route.wants_sample.set(true);
+}
+
 uint64_t Historian::record(Millis now, Millis ran_ms, bool paused) {
   ran_ms_ += ran_ms;
   const auto number = static_cast<uint32_t>(ran_ms_ / table::kIntervalMs + 1);
+  const uint32_t routes = table_.header.routes.acquire();
+  if (!memories_.reach(routes - 1)) table_.header.dropped(Dropped::routes).add(1);
   uint64_t grants = 0;
-  for (table::RouteId id = 1, routes = table_.header.routes.acquire(); id < routes; ++id) {
-    table::Route& route = table_.routes[id];
+  for (uint32_t slot = 1; slot < std::min<size_t>(routes, memories_.size()); ++slot) {
+    const table::Route& route = table_.routes[slot];
+    const table::RouteId id = route.id.acquire();
+    if (id == 0) continue;
+    Memory& memory = memories_[slot];
+    if (memory.route != id) (memory = {}).route = id;
     const table::Occupancy occupancy = table::occupancy_of(route);
-    const uint32_t demand = occupancy.leased + occupancy.waiting;
     Counts news{};
-    bool eventful = demand != 0;
+    bool eventful = occupancy.leased != 0 || occupancy.waiting != 0;
     for (size_t count = 0; count < news.size(); ++count) {
       const uint64_t total = table::total_of(route, count);
-      news[count] = total - std::exchange(memories_[id].recorded[count], total);
+      news[count] = total - std::exchange(memory.recorded[count], total);
       eventful = eventful || news[count] != 0;
     }
     if (!eventful) continue;
-    grants += news[Count::grants];
-
-    table::Interval& interval = open_interval(id, number);
-    for (size_t count = 0; count < news.size(); ++count) {
-      interval.counts[count].set(clamp_ms(static_cast<Millis>(interval.counts[count].get() + news[count])));
-    }
-    interval.peak_leased.raise(std::max(route.peak_leased.exchange(occupancy.leased), occupancy.leased));
-    interval.peak_demand.raise(std::max(route.peak_demand.exchange(demand), demand));
-    for (size_t step = 0; step < kAgeSteps.size(); ++step) {
-      interval.holders_older_than[step].raise(inspector_.holders_older_than(id)[step]);
-    }
-    interval.ended_ms.set(now);
-    if (paused) interval.paused.set(true);
-    if (!interval.paused.get()) update_norms(id, news, ran_ms);
-    // Naming a stack is most of a tick's cost, and a route with no queue needs few.
-    if (interval.number.get() != memories_[id].sampled_in || news[Count::queued] != 0) route.wants_sample.set(true);
-    memories_[id].sampled_in = number;
+    catalog_.if_current(id, [&](const table::Route&) {
+      grants += news[Count::grants];
+      record_route(id, news, {now, ran_ms, number, paused});
+    });
   }
   table_.header.interval.set(number);
   table_.header.wall_ms.set(wall_ms());

@@ -9,7 +9,7 @@ namespace leasewatch::shim {
 // changed and when. Only the ticker calls it.
 class Historian {
  public:
-  Historian(table::Table& table, const Inspector& inspector);
+  Historian(TableView& table, Catalog& catalog, Inspector& inspector);
 
   // `paused`: the process stood still since the last call. Returns how many leases were granted since then.
   uint64_t record(Millis now, Millis ran_ms, bool paused);
@@ -18,19 +18,30 @@ class Historian {
   using Counts = Counters<uint64_t>;
 
   struct Memory {
+    table::RouteId route;
     Counts recorded;
     Norm responses;
     Norm holds;
     uint32_t sampled_in;
   };
 
+  struct Tick {
+    Millis now;
+    Millis ran_ms;
+    uint32_t interval;
+    bool paused;
+  };
+
   table::Interval& open_interval(table::RouteId id, uint32_t number);
+  void add_to_minute(table::RouteId id, uint32_t number, const Counts& news);
+  void record_route(table::RouteId id, const Counts& news, const Tick& tick);
   void update_norms(table::RouteId id, const Counts& news, Millis ran_ms);
 
-  table::Table& table_;
-  const Inspector& inspector_;
+  TableView& table_;
+  Catalog& catalog_;
+  Inspector& inspector_;
   Millis ran_ms_ = 0;
-  ZeroedArray<Memory, table::kMaxRoutes> memories_;
+  GrowingArray<Memory, table::kMaxRoutes> memories_;
 };
 
 }  // namespace leasewatch::shim

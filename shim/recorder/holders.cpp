@@ -28,7 +28,7 @@ bool is_in_use(const table::Lease& lease, LeaseState state) {
 
 }  // namespace
 
-Holders::Holders(table::Table& table, bool generous)
+Holders::Holders(TableView& table, bool generous)
     : table_(table),
       ns_per_ms_(generous ? kNsPerMs * kGenerousFactor : kNsPerMs),
       credit_ns_(ns_per_ms_ * kSavingsMs) {}

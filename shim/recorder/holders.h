@@ -18,7 +18,7 @@ struct Sighting {
 // calm route. Only the ticker calls it, or a runtime on the ticker's behalf.
 class Holders {
  public:
-  Holders(table::Table& table, bool generous);
+  Holders(TableView& table, bool generous);
 
   // Ask about the leases in turn, starting after the last that was looked at, so that each has the same chance.
   // `last`: the process is ending. Call it after Inspector::observe().
@@ -32,7 +32,7 @@ class Holders {
   bool is_contended(const table::Lease& lease) const;
   table::RouteId route_awaited_by(uint64_t thread, uint32_t own_slot) const;
 
-  table::Table& table_;
+  TableView& table_;
   const int64_t ns_per_ms_;
   int64_t credit_ns_;
   uint32_t looks_this_tick_ = 0;

@@ -29,7 +29,7 @@ constexpr auto kByThreadAndPool = [](const auto& a, const auto& b) {
 
 }  // namespace
 
-Inspector::Inspector(table::Table& table, Catalog& catalog, Leases& leases, bool keep_orphans)
+Inspector::Inspector(TableView& table, Catalog& catalog, Leases& leases, bool keep_orphans)
     : table_(table), catalog_(catalog), leases_(leases), keep_orphans_(keep_orphans) {}
 
 Inspector::Memory* Inspector::memory_of(LeaseId id) {
@@ -42,6 +42,12 @@ Inspector::Memory* Inspector::memory_of(LeaseId id) {
     memories_[id.slot] = {};
   }
   return &memories_[id.slot];
+}
+
+Inspector::Tally& Inspector::tally_of(table::RouteId route) {
+  Tally& tally = tallies_[route % table::kMaxRoutes];
+  if (tally.route != route) (tally = {}).route = route;
+  return tally;
 }
 
 Inspector::Request Inspector::observe(LeaseId id, Activity activity, uint64_t progress, Consumed consumed) {
@@ -79,17 +85,20 @@ void Inspector::sample(table::RouteId route, Receipt receipt, table::StackId sta
 }
 
 void Inspector::idle_connection(table::RouteId route, uint64_t cookie) {
-  ++tallies_[route].next_idle;
+  if (!table_.is_current(route)) return;
+  ++tally_of(route).next_idle;
   if (cookie != 0 && idle_sockets_ < table::kMaxIdleSockets) {
     table_.idle_sockets[idle_sockets_++].set(table::routed_socket(cookie, route));
   }
 }
 
-void Inspector::lost_by_library(table::RouteId route) { ++tallies_[route].next_lost_by_library; }
+void Inspector::lost_by_library(table::RouteId route) {
+  if (table_.is_current(route)) ++tally_of(route).next_lost_by_library;
+}
 
 uint32_t Inspector::collect_thread_waits() {
   uint32_t count = 0;
-  for (uint32_t slot = 1, used = table_.header.leases.get(); slot < used; ++slot) {
+  for (uint32_t slot = 1, used = table_.header.leases.acquire(); slot < used; ++slot) {
     const Lease& lease = table_.leases[slot];
     const LeaseState state = table::state_of(lease);
     if (state.phase != Phase::waiting || lease.seen.generation.get() != state.generation) continue;
@@ -141,7 +150,7 @@ void Inspector::age(uint32_t slot, LeaseState state, uint32_t ran_ms, uint32_t t
 }
 
 void Inspector::tally(const Lease& lease, LeaseState state) {
-  Tally& route = tallies_[lease.route.get()];
+  Tally& route = tally_of(lease.route.get());
   for (size_t step = 0; step < kAgeSteps.size() && lease.seen.held_ms.get() >= kAgeSteps[step]; ++step) {
     ++route.older_than[step];
   }
@@ -161,15 +170,17 @@ void Inspector::note_contention(const Lease& waiter, LeaseState state, Millis no
 
 void Inspector::sweep(Millis now, Millis ran_ms) {
   const uint32_t routes = table_.header.routes.acquire();
-  for (table::RouteId id = 1; id < routes; ++id) {
-    table_.routes[id].idle.set(tallies_[id].next_idle);
-    table_.routes[id].lost_by_library.set(tallies_[id].next_lost_by_library);
-    tallies_[id] = {};
+  for (uint32_t slot = 1; slot < routes; ++slot) {
+    table::Route& route = table_.routes[slot];
+    const Tally tally = std::exchange(tallies_[slot], {});
+    const bool is_own = tally.route == route.id.get();
+    route.idle.set(is_own ? tally.next_idle : 0);
+    route.lost_by_library.set(is_own ? tally.next_lost_by_library : 0);
   }
   table_.header.idle_sockets.publish(std::exchange(idle_sockets_, 0));
 
   const uint32_t thread_waits = collect_thread_waits();
-  for (uint32_t slot = 1, used = table_.header.leases.get(); slot < used; ++slot) {
+  for (uint32_t slot = 1, used = table_.header.leases.acquire(); slot < used; ++slot) {
     const LeaseState state = table::state_of(table_.leases[slot]);
     Memory* memory = memory_of(id_of(slot, state));
     if (memory == nullptr) continue;
@@ -184,13 +195,13 @@ void Inspector::sweep(Millis now, Millis ran_ms) {
       note_contention(table_.leases[slot], state, now);
     }
   }
-  for (table::RouteId id = 1; id < routes; ++id) {
-    table_.routes[id].wants_stacks.set(tallies_[id].newest_lost_lacks_stack);
+  for (uint32_t slot = 1; slot < routes; ++slot) {
+    table_.routes[slot].wants_stacks.set(tallies_[slot].newest_lost_lacks_stack);
   }
 }
 
 void Inspector::mark_ended_idle() {
-  for (uint32_t slot = 1, used = table_.header.leases.get(); slot < used; ++slot) {
+  for (uint32_t slot = 1, used = table_.header.leases.acquire(); slot < used; ++slot) {
     const LeaseState state = table::state_of(table_.leases[slot]);
     const Memory* memory = memory_of(id_of(slot, state));
     if (memory != nullptr && memory->still && state.in_callers_hands()) {

@@ -16,7 +16,7 @@ class Inspector {
     forget,    // the lease is over
   };
 
-  Inspector(table::Table& table, Catalog& catalog, Leases& leases, bool keep_orphans);
+  Inspector(TableView& table, Catalog& catalog, Leases& leases, bool keep_orphans);
 
   // `progress` is any number that changes whenever the holder moves data.
   Request observe(LeaseId id, Activity activity, uint64_t progress, Consumed consumed = Consumed::unknown);
@@ -31,7 +31,7 @@ class Inspector {
   void mark_ended_idle();
 
   using AgeCounts = std::array<uint16_t, kAgeSteps.size()>;
-  const AgeCounts& holders_older_than(table::RouteId route) const { return tallies_[route].older_than; }
+  const AgeCounts& holders_older_than(table::RouteId route) { return tally_of(route).older_than; }
 
  private:
   struct Memory {
@@ -45,6 +45,7 @@ class Inspector {
   };
 
   struct Tally {
+    table::RouteId route;
     AgeCounts older_than;
     uint32_t next_idle;
     uint32_t next_lost_by_library;
@@ -54,17 +55,18 @@ class Inspector {
 
   struct ThreadWait {
     uint64_t thread;
-    table::PoolId pool;
+    table::PoolRecordId pool;
     table::StackId stack;
   };
 
+  Tally& tally_of(table::RouteId route);
   Memory* memory_of(LeaseId id);
   uint32_t collect_thread_waits();
   void age(uint32_t slot, table::LeaseState state, uint32_t ran_ms, uint32_t thread_waits);
   void note_contention(const table::Lease& waiter, table::LeaseState state, Millis now);
   void tally(const table::Lease& lease, table::LeaseState state);
 
-  table::Table& table_;
+  TableView& table_;
   Catalog& catalog_;
   Leases& leases_;
   const bool keep_orphans_;

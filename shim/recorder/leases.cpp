@@ -36,16 +36,14 @@ uint64_t socket_cookie(int fd) {
   return getsockopt(fd, SOL_SOCKET, kSoCookie, &cookie, &length) == 0 ? cookie : 0;
 }
 
-Leases::Leases(table::Table& table, StackBudget& budget) : table_(table), budget_(budget) {
-  table.header.leases.set(1);
-}
+Leases::Leases(TableView& table, StackBudget& budget) : table_(table), budget_(budget) { table.header.leases.set(1); }
 
 inline uint32_t Leases::claim_slot() {
   for (uint64_t top = free_.acquire(); static_cast<uint32_t>(top) != 0;) {
     const auto slot = static_cast<uint32_t>(top);
     if (free_.replace(top, top - slot + table_.leases[slot].next_free.get())) return slot;
   }
-  for (uint32_t used = table_.header.leases.get(); used < table::kMaxLeases;) {
+  for (uint32_t used = table_.header.leases.get(); table_.leases.reach(used);) {
     if (table_.header.leases.replace(used, used + 1)) return used;
   }
   return 0;
@@ -98,16 +96,24 @@ inline void Leases::set_timeout(Lease& lease, Timeout which, uint32_t timeout_ms
   range.longest.raise(timeout_ms);
 }
 
+void Leases::count_unrecorded(table::RouteId route) {
+  table_.header.dropped(Dropped::leases).add(1);
+  table_.pools[table_.routes[route].pool.get()].incomplete.set(true);
+}
+
 LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand) {
   const Route& route = table_.routes[route_id];
-  const uint32_t slot = route_id != 0 ? claim_slot() : 0;
-  if (slot == 0) {
-    table_.header.dropped(Dropped::leases).add(1);
-    table_.pools[route.pool.get()].incomplete.set(true);
+  RouteCounts counts(table_, route_id);
+  const std::optional<table::Occupancy> occupancy = route_id != 0 ? counts.join() : std::nullopt;
+  if (!occupancy && route_id != 0) return {};
+  const uint32_t slot = occupancy ? claim_slot() : 0;
+  if (!occupancy || slot == 0) {
+    count_unrecorded(route_id);
+    if (occupancy) counts.leave();
     return {};
   }
 
-  const bool queued = RouteCounts(table_, route_id).start_wait(pool_demand);
+  const bool queued = counts.start_wait(*occupancy, pool_demand);
   Lease& lease = table_.leases[slot];
   lease.route.set(route_id);
   lease.since_ms.set(now_ms());
@@ -251,7 +257,9 @@ inline void Leases::vacate(const Lease& lease, Outcome outcome, Millis now, bool
 }
 
 void Leases::end_orphan(LeaseId id, LeaseState state) {
-  if (state.has(LeaseState::kTakenBack)) route_of(table_.leases[id.slot]).kept.subtract(1);
+  Route& route = route_of(table_.leases[id.slot]);
+  if (state.has(LeaseState::kTakenBack)) route.taken_back.subtract(1);
+  route.orphans.let_go(1);
   free_slot(id.slot);
 }
 
@@ -267,7 +275,6 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   Route& route = route_of(lease);
   const Outcome outcome = reusable ? Outcome::reused : discard_outcome(lease, before, reason);
   const Millis now = now_ms();
-  vacate(lease, outcome, now, !before.has(LeaseState::kHasStack));
   const bool answered = before.phase == Phase::responded;
   if (!reusable && before.status != 0) counts_of(lease).discard_status(before.status);
   if (const uint16_t marks = lease.marks.get(); marks != 0) counts_of(lease).returned_with(marks);
@@ -286,6 +293,7 @@ Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   } else if (before.has(LeaseState::kHasStack)) {
     receipt.sample = !reusable || (route.wants_sample.get() && route.wants_sample.exchange(false));
   }
+  vacate(lease, outcome, now, !before.has(LeaseState::kHasStack));
   free_slot(id.slot);
   return receipt;
 }
@@ -349,6 +357,7 @@ bool Leases::orphan(LeaseId id, Activity activity) {
   // Once it is flagged, a late release may free the slot for reuse, so work on a copy.
   const Lease copy = lease;
   if (!update(id, before, detach)) return stays;
+  if (stays) route_of(copy).orphans.add(1);
   vacate(copy, Outcome::pool_closed, now_ms());
   if (!stays) free_slot(id.slot);
   return stays;
@@ -358,7 +367,7 @@ void Leases::take_back(LeaseId id, Outcome how) {
   Lease& lease = table_.leases[id.slot];
   const Lease copy = lease;
   // What a command reclaims is bounded by the pool's size. A collector may give slots back all day.
-  const bool stays = how == Outcome::reclaimed || route_of(copy).kept.get() < kMostKept;
+  const bool stays = how == Outcome::reclaimed || route_of(copy).taken_back.get() < kMostKept;
   const auto detach = [stays](LeaseState& state) {
     if (state.phase == Phase::waiting || state.has(LeaseState::kOrphaned)) return false;
     state.flags |= LeaseState::kOrphaned | LeaseState::kTakenBack;
@@ -367,12 +376,12 @@ void Leases::take_back(LeaseId id, Outcome how) {
   };
   if (phase(id) != Phase::free) lease.discard_reason.set(how);
   if (LeaseState before{}; !update(id, before, detach)) return;
-  vacate(copy, how, now_ms());
   if (stays) {
-    route_of(copy).kept.add(1);
-  } else {
-    free_slot(id.slot);
+    route_of(copy).taken_back.add(1);
+    route_of(copy).orphans.add(1);
   }
+  vacate(copy, how, now_ms());
+  if (!stays) free_slot(id.slot);
 }
 
 void Leases::write_off(LeaseId id) {

@@ -27,13 +27,15 @@ struct Receipt {
 
 inline constexpr Outcome kNoReason = Outcome::reused;
 
-// The life of a lease, for every client. These calls take no lock, allocate nothing and make no system call.
+// The life of a lease, for every client. These calls take no lock, allocate nothing and make no system call,
+// except when more leases are open than ever before and the table grows.
 // Those that return bool say whether to capture the stack now.
 class Leases {
  public:
-  Leases(table::Table& table, StackBudget& budget);
+  Leases(TableView& table, StackBudget& budget);
 
-  // `pool_demand` is for a pool that grants later: its leases and waiters, this one included.
+  // `pool_demand` is for a pool that grants later: its leases and waiters, this one included. There is no slot
+  // if the route is no longer current: ask the catalog for it again, and retry.
   LeaseId wait(table::RouteId route, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand = 0);
   // For a waiter that found a slot free, and has since lost it to a caller that came at the same time.
   void check_queued(LeaseId id);
@@ -69,7 +71,11 @@ class Leases {
   void mark(LeaseId id, uint16_t marks);
   // A thread or task other than the one that waited now has the lease.
   void hand_to(LeaseId id, uint64_t thread);
-  void count(table::RouteId route, Count what) { table_.routes[route].counts[what].add(1); }
+  void count(table::RouteId route, Count what) {
+    if (table_.is_current(route)) table_.routes[route].counts[what].add(1);
+  }
+  // A lease that the adapter has no room to follow.
+  void count_unrecorded(table::RouteId route);
 
   // Nothing that could return the lease is left. False if it came back first.
   bool prove_leaked(LeaseId id);
@@ -96,7 +102,7 @@ class Leases {
   table::Route& route_of(const table::Lease& lease) { return table_.routes[lease.route.get()]; }
   RouteCounts counts_of(const table::Lease& lease) { return {table_, lease.route.get()}; }
 
-  table::Table& table_;
+  TableView& table_;
   StackBudget& budget_;
   // A stack of free slots: the top's index, and above it a count of pushes that defeats ABA.
   alignas(64) table::Cell<uint64_t> free_;

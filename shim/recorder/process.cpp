@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,7 +11,6 @@
 #include <mutex>
 #include <new>
 #include <span>
-#include <tuple>
 #include <utility>
 
 #include "shim/recorder/table_file.h"
@@ -134,31 +132,36 @@ void end_fork() { process.fork_delays -= kForking; }
 void leave_parents_table() {
   if (process.recorder.get() != nullptr) {
     const KeepErrno keep_errno;
-    std::ignore = mmap(process.file.table, sizeof(table::Table), PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0);
+    process.file.table->leave();
     if (is_still_open(process.file)) close(process.file.fd);
   }
   new (&process) Process;
 }
 
 Recorder* create_recorder(std::string_view service) {
-  void* memory = mmap(nullptr, sizeof(Recorder), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return nullptr;
-  madvise(memory, sizeof(Recorder), MADV_NOHUGEPAGE);
-  if (const TableFile file = create_table_file(); file.table != nullptr) {
-    auto* recorder = new (memory) Recorder(*file.table, {.service = service_name(service),
-                                                         .all_stacks = environment("LEASEWATCH_STACKS") == "all",
-                                                         .keep_orphans = under_run()});
+  struct Memory {
+    alignas(TableView) std::array<char, sizeof(TableView)> view;
+    alignas(Recorder) std::array<char, sizeof(Recorder)> recorder;
+  };
+  auto* memory = static_cast<Memory*>(map_zeroed(sizeof(Memory)));
+  errno = ENOMEM;
+  if (memory == nullptr) return nullptr;
+  if (const TableFile file = create_table_file(&memory->view); file.table != nullptr) {
+    auto* recorder =
+        new (&memory->recorder) Recorder(*file.table, {.service = service_name(service),
+                                                       .all_stacks = environment("LEASEWATCH_STACKS") == "all",
+                                                       .keep_orphans = under_run()});
     add_skipped_packages(recorder->descriptions);
     process.file = file;
     if (start_ticker(recorder)) {
       process.must_hand_off.set(!hand_off(file));
       return recorder;
     }
-    munmap(file.table, sizeof(table::Table));
+    recorder->~Recorder();
+    file.table->~TableView();
     close(file.fd);
   }
-  munmap(memory, sizeof(Recorder));
+  unmap(memory, sizeof(Memory));
   return nullptr;
 }
 

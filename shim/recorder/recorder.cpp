@@ -14,36 +14,32 @@ constexpr timespec kLastLook{0, 50'000'000};
 
 }  // namespace
 
-Recorder::Recorder(table::Table& table, const Options& options)
+Recorder::Recorder(TableView& table, const Options& options)
     : stacks(table),
       descriptions(table, stacks),
-      catalog(table, stacks, descriptions),
-      connects(table, stacks),
+      catalog(table, stacks),
+      connects(catalog, stacks),
       budget(options.all_stacks),
       leases(table, budget),
       inspector(table, catalog, leases, options.keep_orphans),
       holders(table, options.all_stacks),
       table_(table),
-      historian_(table, inspector) {
+      historian_(table, catalog, inspector) {
   name_service(options.service);
   table.header.version.set(table::kVersion);
   table.header.magic.publish(table::kMagic);
 }
 
 void Recorder::add_examiner(Examiner examiner) {
-  auto* added = static_cast<ExaminerLink*>(std::calloc(1, sizeof(ExaminerLink)));
-  if (added == nullptr)
-    return catalog.add_unseen("some pools", "the system refused the shim the memory to follow them");
-  added->examiner = examiner;
-  table::Cell<ExaminerLink*>* end = &examiners_;
-  for (ExaminerLink* link = nullptr; !end->replace(link, added); link = nullptr) {
-    if (link->examiner == examiner) return std::free(added);
-    end = &link->next;
+  for (table::Cell<Examiner>& entry : examiners_) {
+    Examiner present = nullptr;
+    if (entry.replace(present, examiner) || present == examiner) return;
   }
+  catalog.add_unseen("some pools", "the shim has no room to examine their leases");
 }
 
 bool Recorder::has_open_leases() const {
-  for (uint32_t slot = 1, used = table_.header.leases.get(); slot < used; ++slot) {
+  for (uint32_t slot = 1, used = table_.header.leases.acquire(); slot < used; ++slot) {
     if (table::state_of(table_.leases[slot]).phase != Phase::free) return true;
   }
   return false;
@@ -53,8 +49,8 @@ void Recorder::examine(Millis now, bool last) {
   const Millis gap = now - last_tick_ms_;
   const Millis ran_ms = std::min(gap, kLongestRunningGapMs);
   last_tick_ms_ = now;
-  for (const ExaminerLink* link = examiners_.acquire(); link != nullptr; link = link->next.acquire()) {
-    link->examiner(*this, last);
+  for (const table::Cell<Examiner>& entry : examiners_) {
+    if (const Examiner examiner = entry.acquire(); examiner != nullptr) examiner(*this, last);
   }
   inspector.sweep(now, ran_ms);
   holders.refill(ran_ms);

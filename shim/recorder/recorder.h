@@ -20,14 +20,14 @@ class Recorder {
     bool keep_orphans = false;
   };
 
-  Recorder(table::Table& table, const Options& options);
+  Recorder(TableView& table, const Options& options);
 
   // Adding the same one again does nothing.
   void add_examiner(Examiner examiner);
   void name_service(std::string_view name) { table_.header.service.publish(stacks.text(name)); }
   void count_dropped(Dropped what, uint32_t count = 1) { table_.header.dropped(what).add(count); }
   // No open lease has a slot as high as this.
-  uint32_t slots_used() const { return table_.header.leases.get(); }
+  uint32_t slots_used() const { return table_.header.leases.acquire(); }
 
   void tick(Millis now);
   // The last look, as the process ends. It does nothing a second time.
@@ -43,17 +43,15 @@ class Recorder {
   Holders holders;
 
  private:
-  struct ExaminerLink {
-    Examiner examiner;
-    table::Cell<ExaminerLink*> next;
-  };
+  // Each runtime and each kind of native pool has one, however many adapters it has.
+  static constexpr size_t kMostExaminers = 64;
 
   bool has_open_leases() const;
   void examine(Millis now, bool last);
 
-  table::Table& table_;
+  TableView& table_;
   Historian historian_;
-  table::Cell<ExaminerLink*> examiners_;
+  std::array<table::Cell<Examiner>, kMostExaminers> examiners_;
   Mutex ticking_;
   Millis last_tick_ms_ = now_ms();
   bool finished_ = false;

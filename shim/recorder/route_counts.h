@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
-#include "shim/table/layout.h"
+#include "shim/recorder/table_view.h"
 
 namespace leasewatch::shim {
 
@@ -10,11 +11,20 @@ namespace leasewatch::shim {
 // steps take as few as they can.
 class RouteCounts {
  public:
-  RouteCounts(table::Table& table, table::RouteId id) : table_(table), id_(id), route_(table.routes[id]) {}
+  RouteCounts(TableView& table, table::RouteId id) : table_(table), id_(id), route_(table.routes[id]) {}
+
+  // Counts a waiter in, which keeps the record from being reused. Nothing if it has been already.
+  std::optional<table::Occupancy> join() {
+    if (!table::is_generation_of(id_, route_.occupancy.get())) return std::nullopt;
+    const uint64_t word = route_.occupancy.add(table::kOneWaiting);
+    if (table::is_generation_of(id_, word)) return table::occupancy_in(word);
+    leave();
+    return std::nullopt;
+  }
+  void leave() { route_.occupancy.let_go(table::kOneWaiting); }
 
   // True if the caller finds no free slot.
-  bool start_wait(uint32_t pool_demand) {
-    const auto occupancy = std::bit_cast<table::Occupancy>(route_.occupancy.add(table::kOneWaiting));
+  bool start_wait(table::Occupancy occupancy, uint32_t pool_demand) {
     const uint32_t demand = occupancy.leased + occupancy.waiting;
     route_.peak_demand.raise(demand);
     const uint32_t limit = route_.limit.get();
@@ -36,15 +46,15 @@ class RouteCounts {
   }
 
   void give_up(uint32_t waited_ms, bool queued, bool timed_out) {
-    route_.occupancy.subtract(table::kOneWaiting);
     add_to_histogram(route_.waits, waited_ms);
     add_waited(waited_ms, queued);
     route_.counts[timed_out ? Count::wait_timeouts : Count::wait_failures].add(1);
+    leave();
   }
 
   void grant(uint32_t waited_ms, bool queued) {
     const auto occupancy = route_.occupancy.add(table::kOneLeased - table::kOneWaiting);
-    route_.peak_leased.raise(std::bit_cast<table::Occupancy>(occupancy).leased);
+    route_.peak_leased.raise(table::occupancy_in(occupancy).leased);
     if (pool().first_route.get() != id_) pool().leased_on_later_routes.add(1);
     if (waited_ms <= kBucketBounds.front()) {
       route_.quick_grants.add(1);
@@ -62,17 +72,18 @@ class RouteCounts {
     if (slow_after != 0 && response_ms >= slow_after) route_.counts[Count::slow_responses].add(1);
   }
 
+  // The record may be reused from here on, so this comes after all else that a lease writes to it.
   void end_hold(Outcome outcome, uint32_t held_ms, bool stack_skipped) {
-    route_.occupancy.subtract(table::kOneLeased);
     if (pool().first_route.get() != id_) pool().leased_on_later_routes.subtract(1);
     add_ms(Count::hold_ms, held_ms);
     if (stack_skipped && outcome == Outcome::reused && held_ms <= kBucketBounds.front()) {
       route_.quick_reuses.add(1);
-      return;
+    } else {
+      route_.counts[outcome].add(1);
+      add_to_histogram(route_.holds, held_ms);
+      if (stack_skipped) route_.stacks_skipped.add(1);
     }
-    route_.counts[outcome].add(1);
-    add_to_histogram(route_.holds, held_ms);
-    if (stack_skipped) route_.stacks_skipped.add(1);
+    route_.occupancy.let_go(table::kOneLeased);
   }
 
   void returned_with(uint16_t marks) {
@@ -113,7 +124,7 @@ class RouteCounts {
     buckets[bucket].add(1);
   }
 
-  table::Table& table_;
+  TableView& table_;
   const table::RouteId id_;
   table::Route& route_;
 };

@@ -14,7 +14,7 @@ std::string_view storable(std::string_view value) {
 
 }  // namespace
 
-StackStore::StackStore(table::Table& table) : table_(table) {
+StackStore::StackStore(TableView& table) : table_(table) {
   table.header.text_bytes.set(1);
   table.header.frames.set(1);
 }
@@ -32,11 +32,6 @@ table::TextId& StackStore::index_entry(std::string_view value) {
   return text_index_[slot];
 }
 
-table::TextId StackStore::find_text(std::string_view value) {
-  const std::lock_guard lock(mutex_);
-  return index_entry(storable(value));
-}
-
 table::TextId StackStore::text(std::string_view value) {
   value = storable(value);
   if (value.empty()) return 0;
@@ -46,7 +41,7 @@ table::TextId StackStore::text(std::string_view value) {
   if (entry != 0) return entry;
 
   const table::TextId id = table_.header.text_bytes.get();
-  if (texts_ >= kTextSlots / 4 * 3 || id + value.size() >= table::kTextBytes) return 0;
+  if (texts_ >= kTextSlots / 4 * 3 || !table_.text.reach(id + value.size())) return 0;
   uint32_t end = id;
   for (const char byte : value) table_.text[end++].set(byte);
   table_.header.text_bytes.publish(end + 1);
@@ -60,13 +55,14 @@ table::StackId StackStore::push(table::StackId caller, Runtime runtime, std::str
   const table::TextId file_id = text(file);
 
   const std::lock_guard lock(mutex_);
-  for (table::StackId id = links_[caller].first_callee; id != 0; id = links_[id].next_sibling) {
+  for (table::StackId id = links_.reach(0) ? links_[caller].first_callee : 0; id != 0; id = links_[id].next_sibling) {
     const table::Frame& frame = table_.frames[id];
     if (frame.line.get() == line && frame.function.get() == function_id && frame.file.get() == file_id) return id;
   }
 
   const table::StackId id = table_.header.frames.get();
-  if (id == table::kMaxFrames || (function_id == 0 && !function.empty()) || (file_id == 0 && !file.empty())) {
+  const bool room = table_.frames.reach(id) && links_.reach(id);
+  if (!room || (function_id == 0 && !function.empty()) || (file_id == 0 && !file.empty())) {
     table_.header.dropped(Dropped::stacks).add(1);
     return 0;
   }

@@ -2,20 +2,17 @@
 
 #include <string_view>
 
-#include "shim/recorder/system.h"
-#include "shim/table/layout.h"
+#include "shim/recorder/table_view.h"
 
 namespace leasewatch::shim {
 
 // Keeps each string and each stack in the table once. Nothing is ever removed.
 class StackStore {
  public:
-  explicit StackStore(table::Table& table);
+  explicit StackStore(TableView& table);
 
   // 0 for an empty string, or when the table is full. A longer string than kMaxTextLength is cut.
   table::TextId text(std::string_view value);
-  // 0 unless the string is there already.
-  table::TextId find_text(std::string_view value);
 
   // Build a stack from its outermost frame, whose caller is 0. On 0 the table is full: give the stack up.
   table::StackId push(table::StackId caller, Runtime runtime, std::string_view function, std::string_view file,
@@ -34,11 +31,11 @@ class StackStore {
   bool holds(table::TextId id, std::string_view value) const;
   table::TextId& index_entry(std::string_view value);
 
-  table::Table& table_;
+  TableView& table_;
   Mutex mutex_;
   uint32_t texts_ = 0;
   ZeroedArray<table::TextId, kTextSlots> text_index_;
-  ZeroedArray<Links, table::kMaxFrames> links_;
+  GrowingArray<Links, table::kMaxFrames> links_;
 };
 
 }  // namespace leasewatch::shim

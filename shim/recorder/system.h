@@ -21,6 +21,12 @@ inline Millis now_ms() {
   return now.tv_sec * 1000 + static_cast<uint32_t>(now.tv_nsec) / 1'000'000;
 }
 
+inline int64_t now_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
 inline uint32_t clamp_ms(Millis span) {
   if (span < 0) return 0;
   return span < INT32_MAX ? static_cast<uint32_t>(span) : INT32_MAX;

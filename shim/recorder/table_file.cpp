@@ -1,7 +1,6 @@
 #include "shim/recorder/table_file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -12,6 +11,7 @@
 #include <bit>
 #include <csignal>
 #include <cstring>
+#include <new>
 
 #include "shim/recorder/system.h"
 #include "shim/table/notice.h"
@@ -53,23 +53,21 @@ uint64_t table_inode(int fd) {
 
 }  // namespace
 
-TableFile create_table_file() {
+TableFile create_table_file(void* memory) {
   const int fd = file_size_allowed() ? open_memfd() : -1;
   if (fd < 0) return {};
 
-  void* memory = MAP_FAILED;
-  if (ftruncate(fd, sizeof(table::Table)) == 0 && fcntl(fd, kAddSeals, kSealSize) == 0) {
-    memory = mmap(nullptr, sizeof(table::Table), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-  }
-  if (memory == MAP_FAILED) {
+  const bool sized = ftruncate(fd, sizeof(table::Table)) == 0 && fcntl(fd, kAddSeals, kSealSize) == 0;
+  table::Head* head = sized ? TableView::map_head(fd) : nullptr;
+  TableView* view = head != nullptr ? new (memory) TableView(*head, fd) : nullptr;
+  if (view == nullptr || !view->is_mapped()) {
+    if (view != nullptr) view->~TableView();
     close(fd);
     return {};
   }
   fcntl(fd, kAddSeals, kSealFutureWrite);  // from Linux 5.1
   fcntl(fd, kAddSeals, kSealSeal);
-  madvise(memory, sizeof(table::Table), MADV_DONTDUMP);
-  madvise(memory, sizeof(table::Table), MADV_NOHUGEPAGE);
-  return {static_cast<table::Table*>(memory), fd, table_inode(fd)};
+  return {view, fd, table_inode(fd)};
 }
 
 bool is_still_open(const TableFile& file) { return table_inode(file.fd) == file.inode; }

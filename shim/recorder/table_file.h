@@ -1,16 +1,17 @@
 #pragma once
 
-#include "shim/table/layout.h"
+#include "shim/recorder/table_view.h"
 
 namespace leasewatch::shim {
 
 struct TableFile {
-  table::Table* table = nullptr;  // null if the system refused, and errno then says why
+  TableView* table = nullptr;  // null if the system refused, and errno then says why
   int fd = -1;
   uint64_t inode = 0;
 };
 
-TableFile create_table_file();
+// `memory` is where its view is to be.
+TableFile create_table_file(void* memory);
 
 // The service may have closed the descriptor, and be using its number for something else.
 bool is_still_open(const TableFile& file);

@@ -29,6 +29,9 @@ class Cell {
   T add(T amount) { return static_cast<T>(value_.fetch_add(amount, std::memory_order_relaxed) + amount); }
   T subtract(T amount) { return static_cast<T>(value_.fetch_sub(amount, std::memory_order_relaxed) - amount); }
 
+  // For a count that holds a record in place, so that earlier writes to the record come first.
+  void let_go(T amount) { value_.fetch_sub(amount, std::memory_order_release); }
+
   // These write only on a change, so that the cache line usually stays shared.
   void raise(T value) {
     for (T seen = get(); seen < value && !replace(seen, value);) {

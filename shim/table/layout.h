@@ -18,6 +18,7 @@ inline constexpr uint32_t kVersion = 2;
 // Under `leasewatch run`: "NAME:TOKEN", an abstract Unix socket that takes the memfd along with that token.
 inline constexpr const char* kHandoffVariable = "LEASEWATCH_HANDOFF";
 
+inline constexpr uint32_t kMaxMakers = 4096;
 inline constexpr uint32_t kMaxPools = 4096;
 inline constexpr uint32_t kMaxRoutes = 8192;
 inline constexpr uint32_t kMaxLeases = 65536;
@@ -34,6 +35,8 @@ inline constexpr uint32_t kMaxIdleSockets = 16384;
 inline constexpr uint32_t kRecentSockets = 32768;
 inline constexpr uint32_t kHistoryLength = 60;
 inline constexpr Millis kIntervalMs = 1000;
+inline constexpr uint32_t kIntervalsPerMinute = 60;
+inline constexpr uint32_t kMinutesKept = 11;  // ten, and the one under way
 
 // Not a bool, which has values that are undefined to read.
 using Switch = Cell<uint8_t>;
@@ -41,10 +44,25 @@ using Switch = Cell<uint8_t>;
 // Indexes into the table's arrays. Index 0 of each is unused and means "none".
 using TextId = uint32_t;
 using StackId = uint32_t;  // the innermost frame
-using PoolId = uint32_t;
-using RouteId = uint32_t;
+using MakerId = uint32_t;
 using SiteId = uint32_t;
 using AdapterId = uint32_t;
+
+// The records of routes and pools are reused, so their ids are an index and, above it, a generation.
+using RouteId = uint32_t;
+using PoolRecordId = uint32_t;
+// What an adapter knows a pool by, whether or not it has a record at the moment.
+using PoolId = uint32_t;
+
+// The id of the next generation, in an array of this size. Java holds ids as positive ints.
+constexpr uint32_t next_id(uint32_t id, uint32_t slots) { return (id + slots) & INT32_MAX; }
+
+// A record's id is 0 while it is free or being rewritten. A reader that finds the same id before and after has read
+// one record.
+inline void withdraw(Cell<uint32_t>& id) {
+  id.set(0);
+  std::atomic_thread_fence(std::memory_order_release);
+}
 
 // Stacks share their outer frames. A native frame has no function: `file` is its module and `line` an offset in it.
 struct Frame {
@@ -64,21 +82,30 @@ struct Fact {
 
 enum class PoolState : uint8_t { open, closed, gone };
 
-// A pool that is gone leaves its record, counters and all, to the next pool made at the same stack.
+// All the pools of one client that one stack has made.
+struct Maker {
+  Cell<TextId> client;
+  Cell<AdapterId> adapter;
+  Cell<StackId> made_at;
+  Cell<uint64_t> made;
+  Cell<uint64_t> ended;
+  Cell<Millis> lived_ms;  // in all, of those that ended
+  Cell<Millis> last_made_ms;
+  Cell<uint64_t> forgotten_leases;  // on routes that no longer have a record
+};
+
 struct alignas(64) Pool {
   // Many pools have one route, and this way its leases need no second count.
   Cell<RouteId> first_route;
   Cell<uint32_t> leased_on_later_routes;
   Cell<uint32_t> limit;  // 0: none, or unknown
-  Cell<TextId> client;
-  Cell<AdapterId> adapter;
-  Cell<StackId> made_at;
+  Cell<PoolRecordId> id;
+  Cell<MakerId> maker;
   Cell<StackId> closed_at;
   Cell<PoolState> state;
-  Switch shared;      // stands for many live pools at once, so it has no limits
-  Switch incomplete;  // some of its leases went unrecorded
-  Cell<uint64_t> instances;
-  Cell<Millis> last_made_ms;
+  Switch incomplete;     // some of its leases went unrecorded
+  Cell<Millis> made_ms;  // 0 if it has been without a record since
+  Cell<Millis> ended_ms;
   Cell<Millis> contended_ms;  // when callers were last seen to queue on its total
 };
 
@@ -92,14 +119,33 @@ struct Interval {
   Cell<Millis> ended_ms;
   Counters<Cell<uint32_t>> counts;
 };
-using History = std::array<Interval, kHistoryLength>;
+
+struct Minute {
+  Cell<uint32_t> number;  // from 1
+  Counters<Cell<uint32_t>> counts;
+};
+constexpr uint32_t minute_of(uint32_t interval) { return interval / kIntervalsPerMinute + 1; }
+
+struct History {
+  std::array<Minute, kMinutesKept> minutes;
+  std::array<Interval, kHistoryLength> seconds;
+};
 
 struct Occupancy {
   uint32_t leased;
   uint32_t waiting;
 };
-inline constexpr uint64_t kOneLeased = std::bit_cast<uint64_t>(Occupancy{1, 0});
-inline constexpr uint64_t kOneWaiting = std::bit_cast<uint64_t>(Occupancy{0, 1});
+
+// A route's occupancy and its generation share a word, so a caller counts itself in and checks its id in one step.
+inline constexpr uint64_t kOneLeased = 1;
+inline constexpr uint64_t kOneWaiting = uint64_t{1} << 20;
+inline constexpr uint64_t kOneGeneration = uint64_t{1} << 40;
+constexpr Occupancy occupancy_in(uint64_t word) {
+  return {static_cast<uint32_t>(word % kOneWaiting), static_cast<uint32_t>(word % kOneGeneration / kOneWaiting)};
+}
+constexpr uint32_t generation_in(uint64_t word) { return static_cast<uint32_t>(word / kOneGeneration); }
+constexpr bool is_generation_of(RouteId route, uint64_t word) { return generation_in(word) == route / kMaxRoutes; }
+constexpr uint64_t vacant_word(RouteId route) { return route / kMaxRoutes * kOneGeneration; }
 
 struct TimeoutRange {
   Cell<uint32_t> shortest;
@@ -120,9 +166,14 @@ struct Connects {
   Cell<Millis> succeeded_ms;
 };
 
-struct alignas(64) Route {
+struct RouteSlot {
   Cell<uint64_t> occupancy;
-  Cell<PoolId> pool;
+  Cell<RouteId> id;
+};
+
+// What starts from zero when a slot goes to another route.
+struct RouteRecord {
+  Cell<PoolRecordId> pool;
   Cell<uint32_t> limit;        // 0: none, or unknown
   Cell<uint32_t> peak_leased;  // since the last tick
   Cell<uint32_t> peak_demand;
@@ -146,17 +197,21 @@ struct alignas(64) Route {
   Cell<Millis> contended_ms;    // when callers were last seen to queue
   Connects connects;
   std::array<Cell<uint32_t>, kMarkSlots> returned_with;  // leases that came back, by mark
-  Cell<uint32_t> kept;                                   // leases that have ended, and stay as evidence
+  Cell<uint32_t> orphans;                                // leases that have ended, and stay as evidence
+  Cell<uint32_t> taken_back;                             // of those
   Cell<uint32_t> idle;
   Cell<uint32_t> lost_by_library;
   Cell<uint32_t> intervals;  // written so far
-  Cell<TextId> name;
-  Cell<uint32_t> key;  // tells apart routes that the client keeps apart but that read the same
+  Cell<Millis> active_ms;    // when a tick last found it in use
+  Cell<uint64_t> calls_at_tick;
+  std::array<Cell<char>, kMaxTextLength + 1> name;
 };
+
+struct alignas(64) Route : RouteSlot, RouteRecord {};
 
 // What is known of the leases that one stack took on one route and gave back. Samples, not exact counts.
 struct Site {
-  Cell<RouteId> route;
+  Cell<RouteId> route;  // 0 while it is free
   Cell<StackId> stack;
   Cell<uint32_t> quick_responses;
   Cell<uint32_t> queued;
@@ -242,14 +297,14 @@ struct alignas(64) Lease {
   Observation seen;
 };
 
-// A socket cookie and its route in one word, so that they are read together.
-inline uint64_t routed_socket(uint64_t cookie, RouteId route) { return cookie << 16 | route; }
-inline uint64_t cookie_of(uint64_t routed_socket) { return routed_socket >> 16; }
-inline RouteId route_of(uint64_t routed_socket) { return routed_socket & 0xffff; }
-static_assert(kMaxRoutes <= 0x10000);
+// A socket cookie and its route in one word, so that they are read together. Only the low part of the id fits.
+inline constexpr uint32_t kSocketRoutes = 1U << 24;
+inline uint64_t routed_socket(uint64_t cookie, RouteId route) { return cookie * kSocketRoutes + route % kSocketRoutes; }
+inline uint64_t cookie_of(uint64_t routed_socket) { return routed_socket / kSocketRoutes; }
+inline RouteId route_of(uint64_t routed_socket) { return routed_socket % kSocketRoutes; }
 
 struct Unseen {
-  Cell<TextId> client;
+  Cell<TextId> client;  // 0: taken back
   Cell<TextId> reason;
 };
 
@@ -262,8 +317,8 @@ struct Header {
   Cell<uint32_t> interval;
   std::array<Cell<uint64_t>, kDroppedSlots> dropped_by_kind;
 
-  // How much of each array is in use. A record is complete before its count is published.
-  Cell<uint32_t> pools, routes, leases, sites, frames, text_bytes, unseen, facts, idle_sockets;
+  // How much of each array is in use. A record is complete before its count is published, or else has no id yet.
+  Cell<uint32_t> pools, routes, leases, sites, frames, text_bytes, unseen, facts, idle_sockets, makers;
   Cell<uint64_t> sockets_bound;
   Cell<uint64_t> looks;
 
@@ -271,19 +326,23 @@ struct Header {
   const Cell<uint64_t>& dropped(Dropped what) const { return dropped_by_kind[static_cast<size_t>(what)]; }
 };
 
-struct Table {
+struct Head {
   Header header;
   std::array<Unseen, kMaxUnseen> unseen;
   std::array<Fact, kMaxFacts> facts;
   std::array<Look, kRecentLooks> looks;
+  std::array<Cell<uint64_t>, kMaxIdleSockets> idle_sockets;
+  std::array<Cell<uint64_t>, kRecentSockets> recent_sockets;  // a ring, for sockets that close between two reads
+};
+
+struct Table : Head {
+  std::array<Maker, kMaxMakers> makers;
   std::array<Pool, kMaxPools> pools;
   std::array<Route, kMaxRoutes> routes;
   std::array<Lease, kMaxLeases> leases;
   std::array<Site, kMaxSites> sites;
   std::array<Frame, kMaxFrames> frames;
   std::array<Cell<char>, kTextBytes> text;  // strings that end in a zero byte
-  std::array<Cell<uint64_t>, kMaxIdleSockets> idle_sockets;
-  std::array<Cell<uint64_t>, kRecentSockets> recent_sockets;  // a ring, for sockets that close between two reads
   std::array<History, kMaxRoutes> histories;
 };
 
@@ -293,6 +352,14 @@ inline uint64_t total_of(const Route& route, size_t counter) {
   if (&count == &route.counts[Count::grants]) return count.get() + route.quick_grants.get();
   return count.get() + (&count == &route.counts[Outcome::reused] ? route.quick_reuses.get() : 0);
 }
-inline Occupancy occupancy_of(const Route& route) { return std::bit_cast<Occupancy>(route.occupancy.get()); }
+inline uint64_t calls_granted(const Route& route) { return total_of(route, static_cast<size_t>(Count::grants)); }
+inline uint64_t calls_of(const Route& route) {
+  uint64_t calls = calls_granted(route);
+  for (const Count failure :
+       {Count::wait_timeouts, Count::wait_failures, Count::closed_pool_calls, Count::connect_errors})
+    calls += route.counts[failure].get();
+  return calls;
+}
+inline Occupancy occupancy_of(const Route& route) { return occupancy_in(route.occupancy.get()); }
 
 }  // namespace leasewatch::table

@@ -27,39 +27,44 @@ TEST(Limit, OpenLeases) {
   EXPECT_TRUE(rig.lease(route));
 }
 
-TEST(Limit, RoutesFoldIntoOther) {
+TEST(Limit, RoutesInUse) {
   Rig rig;
-  for (uint32_t route = 1; route < Catalog::kNamedRoutes; ++route) rig.route("route" + std::to_string(route), 2);
+  shim::LeaseId last;
+  for (uint32_t route = 1; route < table::kMaxRoutes; ++route)
+    last = rig.lease(rig.route("route" + std::to_string(route), 2));
   EXPECT_EQ(rig.read().dropped["routes"], 0);
-  rig.lease(rig.route("one too many", 2));
-  rig.lease(rig.route("two too many", 2));
-  EXPECT_EQ(rig.route("route7"), 7);
+  EXPECT_FALSE(rig.lease(rig.route("one too many", 2)));
   Process process = rig.read();
-  const Route& other = process.pools.at(0).routes.back();
-  EXPECT_EQ(std::tuple(other.name, other.leased, other.limit), std::tuple("other", 2, 0));
-  EXPECT_EQ(process.dropped["routes"], 2);
+  EXPECT_EQ(std::pair(process.dropped["routes"], process.dropped["leases"]), std::pair(1UL, 1UL));
+
+  rig.recorder.leases.release(last, true);
+  rig.tick();
+  EXPECT_TRUE(rig.lease(rig.route("one too many", 2)));
 }
 
-TEST(Limit, Pools) {
-  Rig rig;
-  for (uint32_t pool = 1; pool < table::kMaxPools; ++pool)
-    ASSERT_NE(rig.recorder.catalog.open_pool("client", 0, rig.stack("make", pool)), 0);
-  const table::PoolId unrecorded = rig.recorder.catalog.open_pool("client", 0, rig.stack("again"));
-  EXPECT_FALSE(rig.lease(rig.recorder.catalog.route(unrecorded, "route")));
-  Process process = rig.read();
-  EXPECT_EQ(std::pair(process.dropped["pools"], process.dropped["leases"]), std::pair(1UL, 1UL));
-}
-
-TEST(Limit, LivePoolsFromOneStackShareARecordAndDeadOnesAreReused) {
+TEST(Limit, PoolsInUse) {
   Rig rig;
   Catalog& catalog = rig.recorder.catalog;
-  const table::StackId stack = rig.stack("make");
-  for (uint32_t pool = 0; pool < Catalog::kPoolsPerStack + 10; ++pool) catalog.open_pool("client", 0, stack);
-  catalog.forget_pool(3);
-  EXPECT_EQ(catalog.open_pool("client", 0, stack), 3);
+  const auto open = [&] { return catalog.open_pool("client", 0, rig.stack("make")); };
+  shim::LeaseId last;
+  for (uint32_t pool = 1; pool < table::kMaxPools; ++pool) last = rig.lease(catalog.route(open(), "route"));
+  EXPECT_EQ(rig.read().dropped["pools"], 0);
+  const table::PoolId unrecorded = open();
+  EXPECT_EQ(rig.read().dropped["pools"], 1);
+  EXPECT_FALSE(rig.lease(catalog.route(unrecorded, "route")));
+
+  rig.recorder.leases.release(last, true);
+  rig.tick();
+  EXPECT_TRUE(rig.lease(catalog.route(unrecorded, "route")));
+}
+
+TEST(Limit, PastSoManyStacksThatMakePoolsAPoolHasNoName) {
+  Rig rig;
+  for (uint32_t line = 1; line <= table::kMaxMakers; ++line)
+    rig.recorder.catalog.forget_pool(rig.recorder.catalog.open_pool("client", 0, rig.stack("make", line)));
+  EXPECT_TRUE(rig.lease(rig.route("route")));
   const Process process = rig.read();
-  ASSERT_EQ(process.pools.size(), Catalog::kPoolsPerStack + 1);
-  EXPECT_EQ(process.pools.back().instances, 10);
+  EXPECT_EQ(std::ranges::find(process.pools, 1U, &Pool::leased)->name, "unknown");
 }
 
 TEST(Limit, NameLength) {
@@ -100,7 +105,8 @@ TEST(Limit, Text) {
 TEST(Limit, Sites) {
   Rig rig;
   std::vector<table::RouteId> routes(128);
-  for (size_t index = 0; index < routes.size(); ++index) routes[index] = rig.route("route" + std::to_string(index));
+  for (size_t index = 0; index < routes.size(); ++index)
+    rig.lease(routes[index] = rig.route("route" + std::to_string(index)));
   for (uint32_t site = 0; site < table::kMaxSites; ++site)
     rig.recorder.inspector.sample(routes[site % 128], {}, rig.stack("call", site / 128));
   EXPECT_EQ(rig.read().dropped["sites"], 1);
@@ -186,14 +192,14 @@ TEST(Limit, FindingsAndTheirDetail) {
 TEST(Limit, ThreadNameIsCutAndLosesAnyRequestLine) {
   Rig rig;
   const table::RouteId route = rig.route("route");
-  for (const std::string& name : {std::string(47, 'x'), std::string("dw-23 - GET /users/7?token=secret"),
+  for (const std::string& name : {std::string(40, 'x') + "-worker", std::string("dw-23 - GET /users/7?token=secret"),
                                   std::string("to https://user:secret@host")}) {
     rig.recorder.inspector.describe(rig.lease(route), 0, name);
   }
   const std::vector<Lease> holders = rig.read().pools.at(0).routes.at(0).holders;
-  EXPECT_EQ(holders.at(0).thread_name, std::string(46, 'x'));
-  EXPECT_EQ(holders.at(1).thread_name, "dw-23 - GET");
-  EXPECT_EQ(holders.at(2).thread_name, "to https");
+  EXPECT_EQ(holders.at(0).thread_name, std::string(40, 'x') + "-worke");
+  EXPECT_EQ(holders.at(1).thread_name, "dw-23...");
+  EXPECT_EQ(holders.at(2).thread_name, "to...");
 }
 
 }  // namespace

@@ -125,16 +125,6 @@ TEST(Origin, KeepsNoPathQueryOrCredential) {
   }
 }
 
-TEST(Origin, OfANameThatIsNoUrlHasNoPassword) {
-  for (const char* name : {"db://user:se/cret@host", "db://user:12#secret@host/a", "password=secret host=db",
-                           "sqlserver://db;password=secret", "db;password=se@cret"}) {
-    EXPECT_EQ(native::origin_of_name(name).text(), "invalid") << name;
-  }
-  EXPECT_EQ(native::origin_of_name("db://user:secret@host:1/a?password=secret").text(), "db://host:1");
-  EXPECT_EQ(native::origin_of_name("orders db").text(), "orders db");
-  EXPECT_EQ(native::origin_of_name(nullptr).text(), "unnamed");
-}
-
 TEST(Origin, SimilarOnesHashApart) {
   std::set<uint64_t> hashes;
   native::Origin origin;
