@@ -118,7 +118,7 @@ static __always_inline void report_change(struct sock* sk, const struct followed
     // A simultaneous open goes by way of SYN_RECV.
     event.kind = to == TCP_CLOSE ? SOCKET_CONNECT_FAILED : SOCKET_CONNECTED;
     // TCP has just read the same clock, if the peer's answer came in.
-    __s32 took_us = (to == TCP_CLOSE ? now_us() : (__u32)tcp->tcp_mstamp) - socket->started_us;
+    __s32 took_us = (__s32)((to == TCP_CLOSE ? now_us() : (__u32)tcp->tcp_mstamp) - socket->started_us);
     if (socket->started_us != 0 && took_us > 0) event.connect_us = took_us;
   } else {
     event.kind = from == TCP_CLOSE_WAIT ? SOCKET_RELEASED : close_kind(to, event.error);

@@ -9,9 +9,13 @@ namespace {
 constexpr Millis kKeepStrangersMs = 15'000;
 constexpr Millis kLongestBetweenListingsMs = 5000;
 
-// A process lets go of its program first, then of its sockets, and only then counts as having exited.
+// Each thread lets go of the program first and then of the sockets, and only after the last has the process exited.
 bool is_ending(int pid) {
-  return access(proc_path(pid, "exe").c_str(), F_OK) != 0 && errno == ENOENT && threads_of(pid).size() <= 1;
+  const auto has_no_program = [](int task) {
+    char first = 0;
+    return readlink(proc_path(task, "exe").c_str(), &first, 1) < 0 && (errno == ENOENT || errno == ESRCH);
+  };
+  return has_no_program(pid) && std::ranges::all_of(threads_of(pid), has_no_program);
 }
 
 }  // namespace
