@@ -41,14 +41,16 @@ void bound_detail(Report& report) {
   Allowance groups;
   int64_t dropped = 0;
   for (Finding& finding : report.findings) {
-    dropped += int{stacks.drop_unless_fits(finding.stack)} + int{stacks.drop_unless_fits(finding.waiter_stack)};
+    dropped += int{stacks.drop_unless_fits(finding.stack)} + int{stacks.drop_unless_fits(finding.waiter_stack)} +
+               int{stacks.drop_unless_fits(finding.busy_stack)};
   }
   for (RouteReport& route : report.routes) {
     for (std::vector<LeaseGroup>* list : {&route.holders, &route.waiters}) {
       dropped += static_cast<int64_t>(std::erase_if(*list, [&](const LeaseGroup& group) {
         return !groups.spend(kGroupBytes + (group.site ? size_of(*group.site) : 0));
       }));
-      for (LeaseGroup& group : *list) dropped += int{stacks.drop_unless_fits(group.stack)};
+      for (LeaseGroup& group : *list)
+        dropped += int{stacks.drop_unless_fits(group.stack)} + int{stacks.drop_unless_fits(group.busy_stack)};
     }
   }
   if (dropped != 0) report.dropped["report_detail"] += dropped;

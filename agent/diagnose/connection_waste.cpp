@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/diagnose/episodes.h"
 #include "agent/diagnose/evidence.h"
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr uint32_t kWindowSeconds = 600;
 constexpr uint64_t kLeasesForChurn = 50;
+constexpr uint64_t kOverflowsForChurn = 10;
 // Enough to go by, and few enough that a change shows soon.
 constexpr uint64_t kLeasesWanted = 500;
 // One can be a server that restarted.
@@ -56,13 +58,13 @@ Counts latest_releases(const Process& process, const Routes& routes) {
 }
 
 // The share of the sampled discards that come from exempt functions.
-double exempt_share(const Case& at_hand, const Routes& routes) {
+double exempt_share(const JudgedProcess& service, const Routes& routes) {
   uint64_t all = 0;
   uint64_t exempt = 0;
   for (const JudgedRoute* judged : routes) {
     for (const SiteHistory& site : judged->route->sites) {
       all += discards_in(site.outcomes);
-      if (at_hand.is_exempt(site.stack)) exempt += discards_in(site.outcomes);
+      if (service.is_exempt(site.stack)) exempt += discards_in(site.outcomes);
     }
   }
   return all != 0 ? static_cast<double>(exempt) / static_cast<double>(all) : 0;
@@ -75,19 +77,20 @@ std::string note_retries(Finding& finding, const Counts& recent) {
                      counted(recent[Count::retries], "time"));
 }
 
-void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent, std::vector<Finding>& findings) {
+void find_churn(const JudgedProcess& service, const Routes& routes, const Counts& recent,
+                std::vector<Finding>& findings) {
   const uint64_t discards = discards_in(recent);
   const uint64_t leases = releases_in(recent);
   if (leases < kLeasesForChurn || discards * 2 < leases) return;
-  const double exempt = static_cast<double>(discards) * exempt_share(at_hand, routes);
+  const double exempt = static_cast<double>(discards) * exempt_share(service, routes);
   if (static_cast<double>(leases) - exempt < kLeasesForChurn ||
       (static_cast<double>(discards) - exempt) * 2 < static_cast<double>(leases) - exempt)
     return;
 
   const Reason& main = *std::ranges::max_element(kReasons, {}, [&](const Reason& one) { return recent[one.outcome]; });
   const Stack stack = heaviest_site(
-      routes, [&](const SiteHistory& site) { return at_hand.is_exempt(site.stack) ? 0 : site.outcomes[main.outcome]; });
-  Finding& finding = findings.emplace_back(at_hand.finding(Kind::connection_churn, *routes.front(), stack, discards));
+      routes, [&](const SiteHistory& site) { return service.is_exempt(site.stack) ? 0 : site.outcomes[main.outcome]; });
+  Finding& finding = findings.emplace_back(service.finding(Kind::connection_churn, *routes.front(), stack, discards));
 
   Tally reasons;
   Tally words;
@@ -117,6 +120,45 @@ void find_churn(const Case& at_hand, const Routes& routes, const Counts& recent,
       main.fix.empty() ? say(finding, Word::keep_connection) : main.fix);
 }
 
+// The connections come back whole, and the pool then has no use or no room for them.
+void find_unused_connections(const JudgedProcess& service, const Routes& routes, const Counts& recent,
+                             std::vector<Finding>& findings) {
+  const uint64_t leases = releases_in(recent);
+  const uint64_t unmatched = std::min(recent[Count::unmatched_connects], leases);
+  const uint64_t overflow = recent[Outcome::overflow];
+  const bool mismatch = leases >= kLeasesForChurn && unmatched * 2 >= leases;
+  if (!mismatch && (overflow < kOverflowsForChurn || overflow * 10 < leases)) return;
+
+  const JudgedRoute* const& judged = routes.front();
+  Finding& finding = findings.emplace_back(
+      service.finding(Kind::connection_churn, *judged, site_of_demand(judged), mismatch ? unmatched : overflow));
+  finding.evidence["reason"] = std::string(mismatch ? "unmatched" : kOutcomeNames[Outcome::overflow]);
+  finding.evidence["recent_leases"] = static_cast<int64_t>(leases);
+  if (mismatch) {
+    finding.headline = fmt::format("{} of {} recent leases opened a new connection", unmatched, leases);
+    finding.summary =
+        "The pool had idle connections to this route, and they never match: each carries a state, such as a client "
+        "certificate's name, that a new request does not have.";
+    finding.advice = fmt::format(
+        "No slot is lost, but every call pays for a connect. Neither a restart nor a bigger pool helps.\nFix: {}.",
+        say(finding, Word::match_idle));
+    return;
+  }
+  uint32_t peak = 0;
+  for (const JudgedRoute* one : routes) {
+    for (const Interval& interval : one->route->history) peak = std::max(peak, interval.peak_leased);
+  }
+  // A pool that waits at its limit has a second setting, for how many it keeps.
+  const std::string fix = judged->route->limit >= peak
+                              ? std::string(say(finding, Word::keep_connection))
+                              : fmt::format("raise {} to {}", say(finding, Word::route_limit), peak);
+  finding.evidence["suggested_limit"] = int64_t{peak};
+  finding.headline = fmt::format("{} of {} recent leases lost their connection", overflow, leases);
+  finding.summary =
+      fmt::format("The pool was full when they came back, so it closed them. Up to {} were in use at once.", peak);
+  finding.advice = fmt::format("No caller waits, but those calls pay for a connect each.\nFix: {}.", fix);
+}
+
 std::string note_idle_limit(Finding& finding, const Route& route) {
   const Millis failed_after = std::max(route.shortest_stale_idle_ms - 1, Millis{0});
   finding.evidence["failed_after_idle_ms"] = failed_after;
@@ -134,14 +176,15 @@ std::string note_idle_limit(Finding& finding, const Route& route) {
   return fmt::format(" It happened after as little as {} idle.", format_duration(failed_after));
 }
 
-void find_stale(const Case& at_hand, const Routes& routes, const Counts& recent, std::vector<Finding>& findings) {
+void find_stale(const JudgedProcess& service, const Routes& routes, const Counts& recent,
+                std::vector<Finding>& findings) {
   const uint64_t stale = recent[Outcome::stale];
   // When new connections fail as often, the upstream is failing and idleness has no part in it.
   if (stale < kFailuresForStale || recent[Outcome::io_error] + recent[Outcome::connect_failed] >= stale) return;
   const JudgedRoute& worst =
       **std::ranges::max_element(routes, {}, [](const JudgedRoute* one) { return one->route->counts[Outcome::stale]; });
   const Stack stack = heaviest_site(routes, [](const SiteHistory& site) { return site.outcomes[Outcome::stale]; });
-  Finding& finding = findings.emplace_back(at_hand.finding(Kind::stale_connections, worst, stack, stale));
+  Finding& finding = findings.emplace_back(service.finding(Kind::stale_connections, worst, stack, stale));
   finding.headline = fmt::format("{} reused connections failed", stale);
   finding.summary = "The peer had closed them before they were reused.";
   finding.summary += note_idle_limit(finding, *worst.route);
@@ -155,19 +198,22 @@ void find_stale(const Case& at_hand, const Routes& routes, const Counts& recent,
 
 }  // namespace
 
-void find_connection_waste(const Case& at_hand, std::vector<Finding>& findings) {
-  for (const Routes& routes : at_hand.namesakes) {
+void find_connection_waste(const JudgedProcess& service, std::vector<Finding>& findings) {
+  for (const Routes& routes : service.routes_by_name) {
     const auto all_reused = [](const JudgedRoute* one) {
-      return releases_in(one->route->counts) == one->route->counts[Outcome::reused];
+      return releases_in(one->route->counts) == one->route->counts[Outcome::reused] &&
+             one->route->counts[Count::unmatched_connects] == 0;
     };
     if (std::ranges::all_of(routes, all_reused)) continue;
-    find_churn(at_hand, routes, latest_releases(at_hand.process, routes), findings);
+    const Counts latest = latest_releases(service.process, routes);
+    find_churn(service, routes, latest, findings);
+    find_unused_connections(service, routes, latest, findings);
     Counts window{};
     for (const JudgedRoute* judged : routes) {
-      std::ranges::transform(window, recent_counts(at_hand.process, *judged->route, kWindowSeconds), window.begin(),
+      std::ranges::transform(window, recent_counts(service.process, *judged->route, kWindowSeconds), window.begin(),
                              std::plus{});
     }
-    find_stale(at_hand, routes, window, findings);
+    find_stale(service, routes, window, findings);
   }
 }
 

@@ -1,7 +1,7 @@
 // The state of each route, whether or not anything is wrong with it.
 
 #include <algorithm>
-#include <set>
+#include <ranges>
 #include <utility>
 
 #include "agent/diagnose/evidence.h"
@@ -12,6 +12,8 @@ namespace leasewatch {
 namespace {
 
 constexpr size_t kThreadsNamed = 3;
+constexpr size_t kMostHoldTimes = 10;
+constexpr uint32_t kHoldTimeSeconds = 10;
 constexpr uint32_t kTimelineSeconds = 60;
 // A pool with no timer notices a deadline late, and a little lateness is only scheduling.
 constexpr Millis kDeadlineGraceMs = 500;
@@ -29,8 +31,16 @@ std::map<std::string, std::string> describe_timeouts(const Timeouts& timeouts) {
 
 class Grouper {
  public:
-  void add(const Lease& lease, std::string_view phase) {
-    auto& [group, timeouts] = groups_[site_of(lease.stack)][{phase, lease.status}];
+  void add(const Lease& lease, std::string_view phase, const Work* work = nullptr) {
+    auto& [group, timeouts, works] = groups_[site_of(lease.stack)][{phase, lease.status}];
+    if (work != nullptr) {
+      size_t& seen = works[{work->doing, work->at != nullptr ? work->at->location : Location{}}];
+      if (++seen >= std::ranges::max(works | std::views::values)) {
+        group.doing = work->doing;
+        group.busy_stack = work->stack;
+        group.busy_at = work->at != nullptr ? std::optional(work->at->location) : std::nullopt;
+      }
+    }
     if (group.count++ == 0) {
       group.site = site_location(lease.stack);
       group.stack = lease.stack;
@@ -61,8 +71,8 @@ class Grouper {
     std::vector<LeaseGroup> groups;
     for (auto& [site, by_phase] : groups_) {
       for (auto& [phase, entry] : by_phase) {
-        entry.first.timeouts = describe_timeouts(entry.second);
-        groups.push_back(std::move(entry.first));
+        entry.group.timeouts = describe_timeouts(entry.timeouts);
+        groups.push_back(std::move(entry.group));
       }
     }
     std::ranges::stable_sort(groups, std::greater{},
@@ -71,7 +81,12 @@ class Grouper {
   }
 
  private:
-  using ByPhase = std::map<std::pair<std::string_view, int>, std::pair<LeaseGroup, Timeouts>>;
+  struct Entry {
+    LeaseGroup group;
+    Timeouts timeouts{};
+    std::map<std::pair<Doing, Location>, size_t> works;
+  };
+  using ByPhase = std::map<std::pair<std::string_view, int>, Entry>;
   std::map<const Frame*, ByPhase, BySiteLocation> groups_;
 };
 
@@ -94,9 +109,18 @@ void add_sockets(SocketReport& report, const Route& route, const SocketCounts& c
   });
 }
 
+// The process has ended with this lease out, and nothing showed it to be either lost or in use.
+bool is_unjudged(const Process& process, const Holder& holder) {
+  if (!process.exited || holder.lease->leaked || was_left_at_exit(process, holder) || holder.is_in_use()) return false;
+  const bool moving = holder.lease->silent_ms == 0 && holder.lease->held_ms != 0;
+  return !moving && (!holder.work || holder.work->presence != Presence::inside || holder.may_be_lost());
+}
+
 class RouteBuilder {
  public:
-  void add(const Process& process, const Pool& pool, const Route& route, const std::set<uint64_t>& waiting_threads) {
+  void add(const Process& process, const JudgedRoute& judged, WorkReader& reader) {
+    const Pool& pool = *judged.pool;
+    const Route& route = *judged.route;
     report_.pool = pool.name;
     report_.client = pool.client;
     report_.route = route.name;
@@ -104,11 +128,16 @@ class RouteBuilder {
     add_limits(pool, route);
     add_counts(route);
     for (size_t which = 0; which < timeouts_.size(); ++which) widen(timeouts_[which], route.timeouts[which]);
-    for (const Lease& lease : route.holders) {
-      const bool waits = lease.in_callers_hands() && !lease.leaked && waiting_threads.contains(lease.thread);
-      if (!lease.orphaned)
-        holders_.add(lease, waits && lease.activity == Activity::idle ? "waiting on the same pool" : phase_name(lease));
+    for (const Holder& holder : judged.holders) {
+      const Lease& lease = *holder.lease;
+      if (lease.orphaned) continue;
+      const bool waits =
+          lease.in_callers_hands() && !lease.leaked && holder.own_wait != nullptr && !is_blocked_on_socket(lease);
+      holders_.add(lease, waits ? "waiting on the same pool" : phase_name(lease),
+                   holder.work ? &*holder.work : nullptr);
+      if (is_unjudged(process, holder)) ++report_.unjudged;
     }
+    add_hold_times(process, judged, reader);
     for (const Lease& lease : route.waiters) waiters_.add(lease, phase_name(lease));
     if (route.socket_counts)
       add_sockets(report_.sockets ? *report_.sockets : report_.sockets.emplace(), route, *route.socket_counts);
@@ -139,11 +168,33 @@ class RouteBuilder {
     report_.timeouts = describe_timeouts(timeouts_);
     report_.holders = holders_.take();
     report_.waiters = waiters_.take();
+    take_hold_times();
     for (const auto& [ago, point] : timeline_) report_.timeline.push_back(point);
     return std::move(report_);
   }
 
  private:
+  void add_hold_times(const Process& process, const JudgedRoute& judged, WorkReader& reader) {
+    const Route& route = *judged.route;
+    if (const std::optional<Millis> hold = latest_hold(process, route)) report_.hold_ms = hold;
+    if (const std::optional<Millis> norm = hold_norm(route)) report_.hold_norm_ms = norm;
+    for (const Look& look : route.looks) {
+      if (look.interval + kHoldTimeSeconds <= process.interval) continue;
+      const Work work = reader.read(*judged.pool->description, look.taken_at, look.busy);
+      ++looks_[site_location(look.taken_at)][std::string(kDoingNames[work.doing])];
+    }
+  }
+
+  void take_hold_times() {
+    for (auto& [site, looks] : looks_) report_.hold_times.push_back({site, std::move(looks)});
+    std::ranges::stable_sort(report_.hold_times, std::greater{}, [](const HoldTime& time) {
+      int64_t total = 0;
+      for (const auto& [doing, count] : time.looks) total += count;
+      return total;
+    });
+    report_.hold_times.resize(std::min(report_.hold_times.size(), kMostHoldTimes));
+  }
+
   // Open pools' limits add up. Where none is open, the last one's are shown.
   void add_limits(const Pool& pool, const Route& route) {
     if (!pool.open && report_.open_pools != 0) return;
@@ -170,6 +221,7 @@ class RouteBuilder {
     report_.reused += counts[Outcome::reused];
     report_.discarded += releases_in(counts) - counts[Outcome::reused] - counts[Outcome::pool_closed];
     report_.retries += counts[Count::retries];
+    report_.reclaimed += counts[Outcome::reclaimed];
     report_.leaked += counts[Count::leaked];
     report_.stacks_skipped += route.stacks_skipped;
     for (size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
@@ -186,6 +238,7 @@ class RouteBuilder {
   Timeouts timeouts_{};
   Grouper holders_;
   Grouper waiters_;
+  std::map<std::optional<Location>, Tally> looks_;
   std::map<uint32_t, TimelinePoint, std::greater<>> timeline_;
 };
 
@@ -193,13 +246,10 @@ class RouteBuilder {
 
 std::vector<RouteReport> describe_routes(const Process& process) {
   std::map<RouteNames, RouteBuilder> builders;
+  WorkReader reader;
   for (const Pool& pool : process.pools) {
-    std::set<uint64_t> waiting_threads;
-    for (const Route& route : pool.routes) {
-      for (const Lease& waiter : route.waiters) waiting_threads.insert(waiter.thread);
-    }
-    waiting_threads.erase(0);
-    for (const Route& route : pool.routes) builders[names_of(pool, route)].add(process, pool, route, waiting_threads);
+    for (const JudgedRoute& judged : judge_holders(process, pool, std::nullopt, reader))
+      builders[names_of(pool, *judged.route)].add(process, judged, reader);
   }
   std::vector<RouteReport> routes;
   routes.reserve(builders.size());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "agent/util/duration.h"
 #include "agent/util/text.h"
@@ -85,6 +86,45 @@ std::string note_victims(Finding& finding, std::span<const JudgedRoute* const> r
   return (waiting != 0 ? fmt::format(", {} waiting", counted(waiting, "caller")) : "") +
          (timeouts != 0 ? fmt::format(", {} timed out", timeouts) : "");
 }
+
+uint64_t limit_of(const Pool& pool, const Route& route) {
+  return route.limit != 0 && (pool.limit == 0 || route.limit < pool.limit) ? route.limit : pool.limit;
+}
+
+const Work* commonest_work(const Holders& holders) {
+  std::map<Doing, std::map<const Frame*, size_t, BySiteLocation>> counts;
+  const Work* commonest = nullptr;
+  size_t most = 0;
+  for (const Holder* holder : holders) {
+    if (!holder->work) continue;
+    const size_t count = ++counts[holder->work->doing][holder->work->at];
+    if (count > most) most = count, commonest = &*holder->work;
+  }
+  return commonest;
+}
+
+std::optional<Millis> latest_hold(const Process& process, const Route& route) {
+  constexpr uint64_t kReleasesWanted = 4;
+  constexpr uint32_t kLatestSeconds = 10;
+  Counts latest{};
+  for (const Interval& interval : std::views::reverse(route.history)) {
+    if (interval.paused || interval.number + kLatestSeconds <= process.interval) break;
+    add_counts(latest, interval);
+    if (releases_in(latest) >= kReleasesWanted) break;
+  }
+  if (releases_in(latest) == 0) return std::nullopt;
+  return static_cast<Millis>(latest[Count::hold_ms] / releases_in(latest));
+}
+
+std::optional<Millis> hold_norm(const Route& route) {
+  return route.hold_norm_us != 0 ? std::optional((Millis{route.hold_norm_us} + 500) / 1000) : std::nullopt;
+}
+
+bool is_above_norm(const Route& route, double hold_ms) {
+  return route.hold_norm_us != 0 && hold_ms >= slow_after(route.hold_norm_us / 1000.0);
+}
+
+std::string describe_span(Millis span) { return span == 0 ? "under 1 ms" : format_duration(span); }
 
 Millis least(const Holders& holders, Millis Lease::* span) {
   return std::ranges::min(holders, {}, [&](const Holder* holder) { return holder->lease->*span; })->lease->*span;

@@ -5,7 +5,7 @@
 #include <functional>
 #include <tuple>
 
-#include "agent/diagnose/case.h"
+#include "agent/diagnose/judged.h"
 
 namespace leasewatch {
 
@@ -34,6 +34,9 @@ inline bool same_site(const Frame* a, const Frame* b) {
 inline bool is_connecting(const Lease& lease) {
   return lease.phase == Phase::connecting || lease.phase == Phase::handshake;
 }
+inline bool is_blocked_on_socket(const Lease& lease) {
+  return lease.activity == Activity::reading || lease.activity == Activity::writing;
+}
 inline bool awaits_response(const Lease& lease) {
   return lease.phase == Phase::sending && lease.activity == Activity::reading;
 }
@@ -55,6 +58,20 @@ Stack heaviest_site(std::span<const JudgedRoute* const> routes,
 
 // ", 7 callers waiting, 31 timed out", or nothing. Adds both to the evidence.
 std::string note_victims(Finding& finding, std::span<const JudgedRoute* const> routes);
+
+// The smaller of the route's limit and its pool's. 0 if there is neither.
+uint64_t limit_of(const Pool& pool, const Route& route);
+
+// What most of these holders were doing at their last look. Null if none has had one.
+const Work* commonest_work(const Holders& holders);
+
+// Both in milliseconds. The first is the mean over the fewest of the latest seconds that hold a few releases.
+std::optional<Millis> latest_hold(const Process& process, const Route& route);
+std::optional<Millis> hold_norm(const Route& route);
+bool is_above_norm(const Route& route, double hold_ms);
+
+// "12 ms", or "under 1 ms".
+std::string describe_span(Millis span);
 
 Millis least(const Holders& holders, Millis Lease::* span);
 

@@ -1,4 +1,4 @@
-// pool_per_request, pool_shut_down, lost_by_library and risky_config.
+// pool_per_request, pool_shut_down and lost_by_library.
 
 #include <fmt/core.h>
 
@@ -11,26 +11,29 @@ namespace leasewatch {
 namespace {
 
 constexpr uint64_t kPoolsForPerRequest = 50;
+constexpr uint64_t kTooManyToKeep = 2000;
 constexpr Millis kStillMakingPoolsMs = 600'000;
 constexpr uint32_t kClosedPoolSeconds = 60;
 
 struct Maker {
   uint64_t pools = 0;
+  uint64_t ended = 0;  // closed or dropped
   uint64_t still_open = 0;
   uint64_t leases = 0;
   Millis last_made_ms = 0;
   const JudgedRoute* example = nullptr;
 };
 
-void find_pool_per_request(const Case& at_hand, std::vector<Finding>& findings) {
+void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& findings) {
   std::map<const Frame*, Maker, BySiteLocation> makers;
-  for (size_t index = 0; index < at_hand.pools.size(); ++index) {
-    const Pool& pool = at_hand.process.pools[index];
+  for (size_t index = 0; index < service.pools.size(); ++index) {
+    const Pool& pool = service.process.pools[index];
     if (site_of(pool.made_at) == nullptr) continue;
     Maker& maker = makers[site_of(pool.made_at)];
     maker.pools += pool.instances;
+    maker.ended += pool.instances - std::min<uint64_t>(pool.instances, pool.open ? 1 : 0);
     maker.last_made_ms = std::max(maker.last_made_ms, pool.last_made_ms);
-    for (const JudgedRoute& judged : at_hand.pools[index]) {
+    for (const JudgedRoute& judged : service.pools[index]) {
       maker.leases += judged.route->counts[Count::grants];
       maker.still_open += judged.route->idle;
       if (maker.example == nullptr) maker.example = &judged;
@@ -40,11 +43,13 @@ void find_pool_per_request(const Case& at_hand, std::vector<Finding>& findings) 
     // A redirect, a retry or an authentication round makes a second lease.
     const bool about_one_each = maker.leases * 2 >= maker.pools && maker.leases <= maker.pools * 3;
     if (maker.pools < kPoolsForPerRequest || maker.example == nullptr || !about_one_each) continue;
-    if (at_hand.process.now_ms - maker.last_made_ms > kStillMakingPoolsMs ||
-        at_hand.is_exempt(maker.example->pool->made_at))
+    // Pools that all live on may be one for each tenant, until there are more than any service has tenants.
+    if (maker.ended * 3 < maker.pools && maker.pools < kTooManyToKeep) continue;
+    if (service.process.now_ms - maker.last_made_ms > kStillMakingPoolsMs ||
+        service.is_exempt(maker.example->pool->made_at))
       continue;
     Finding& finding = findings.emplace_back(
-        at_hand.finding(Kind::pool_per_request, *maker.example, maker.example->pool->made_at, maker.pools));
+        service.finding(Kind::pool_per_request, *maker.example, maker.example->pool->made_at, maker.pools));
     finding.evidence["leases"] = static_cast<int64_t>(maker.leases);
     finding.evidence["idle_connections"] = static_cast<int64_t>(maker.still_open);
     finding.headline = fmt::format("{} pools made for {} leases", maker.pools, maker.leases);
@@ -66,12 +71,12 @@ bool closed_by_error(const Pool& pool) {
   return false;
 }
 
-void find_shut_down(const Case& at_hand, const JudgedRoute& judged, std::vector<Finding>& findings) {
+void find_shut_down(const JudgedProcess& service, const JudgedRoute& judged, std::vector<Finding>& findings) {
   const uint64_t calls = judged.route->counts[Count::closed_pool_calls];
   if (calls == 0 || !judged.pool->closed_at) return;
-  if (recent_counts(at_hand.process, *judged.route, kClosedPoolSeconds)[Count::closed_pool_calls] == 0) return;
+  if (recent_counts(service.process, *judged.route, kClosedPoolSeconds)[Count::closed_pool_calls] == 0) return;
   Finding& finding =
-      findings.emplace_back(at_hand.finding(Kind::pool_shut_down, judged, judged.pool->closed_at, calls));
+      findings.emplace_back(service.finding(Kind::pool_shut_down, judged, judged.pool->closed_at, calls));
   const bool by_error = closed_by_error(*judged.pool);
   finding.evidence["closed_by_error"] = by_error;
   finding.headline = fmt::format("{} to a closed pool", counted(calls, "call"));
@@ -84,11 +89,11 @@ void find_shut_down(const Case& at_hand, const JudgedRoute& judged, std::vector<
                : "close a shared client only when the service stops");
 }
 
-void find_library_loss(const Case& at_hand, const JudgedRoute* const& judged, std::vector<Finding>& findings) {
+void find_library_loss(const JudgedProcess& service, const JudgedRoute* const& judged, std::vector<Finding>& findings) {
   const uint32_t lost = judged->route->lost_by_library;
   if (lost == 0) return;
   Finding& finding =
-      findings.emplace_back(at_hand.finding(Kind::lost_by_library, *judged, judged->pool->made_at, lost));
+      findings.emplace_back(service.finding(Kind::lost_by_library, *judged, judged->pool->made_at, lost));
   finding.headline = slots(lost, judged->route->limit) + " lost" + note_victims(finding, {&judged, 1});
   finding.summary = fmt::format(
       "The pool counts {} as leased that it handed to no caller. The fault is in {}, and not in the "
@@ -98,65 +103,15 @@ void find_library_loss(const Case& at_hand, const JudgedRoute* const& judged, st
                                say(finding, Word::library_fix));
 }
 
-void find_risky_config(const Case& at_hand, const Routes& routes, std::vector<Finding>& findings) {
-  const Pool& pool = *routes.front()->pool;
-  const auto first = [&](auto test) {
-    const auto found = std::ranges::find_if(routes, [&](const JudgedRoute* one) {
-      return (one->pool->open || at_hand.process.exited) && test(*one->route);
-    });
-    return found != routes.end() ? *found : nullptr;
-  };
-  std::vector<std::string> settings;
-  std::vector<std::string> unlimited;
-  std::vector<std::string> fixes;
-  for (size_t timeout = 0; timeout < kTimeoutNames.size(); ++timeout) {
-    const auto is_unlimited = [&](const Route& route) { return route.timeouts[timeout].longest == kTimeoutUnlimited; };
-    if (first(is_unlimited) == nullptr) continue;
-    settings.push_back(std::string(kTimeoutNames[timeout]) + "_timeout");
-    unlimited.emplace_back(kTimeoutNames[timeout]);
-    fixes.emplace_back(pool.description->say(kTimeoutWords[timeout], pool.made_at));
-  }
-  const JudgedRoute* on_defaults =
-      first([](const Route& route) { return route.default_limit && route.counts[Count::queued] != 0; });
-  uint32_t default_limit = 0;
-  if (on_defaults != nullptr) {
-    const Counts& counts = on_defaults->route->counts;
-    const bool by_total = on_defaults->pool->limit != 0 && counts[Count::queued_on_total] * 2 > counts[Count::queued];
-    default_limit = by_total ? on_defaults->pool->limit : on_defaults->route->limit;
-    settings.emplace_back("default_limits");
-    fixes.emplace_back(pool.description->say(by_total ? Word::pool_limit : Word::route_limit, pool.made_at));
-  }
-  if (settings.empty()) return;
-
-  Finding& finding = findings.emplace_back(
-      at_hand.finding(Kind::risky_config, *routes.front(), routes.front()->pool->made_at, settings.size()));
-  // Nearly every route has this finding, and the line that made the pool says enough.
-  finding.stack = nullptr;
-  finding.evidence["settings"] = settings;
-  std::vector<std::string> risks;
-  if (!unlimited.empty()) {
-    risks.push_back(fmt::format("no {} timeout", listed(unlimited, " or ")));
-    finding.summary = "A call can block for ever, with no exception.";
-  }
-  if (on_defaults != nullptr) {
-    risks.emplace_back("default limits");
-    finding.summary += fmt::format("{}Callers have queued on the client's default limit of {}.",
-                                   unlimited.empty() ? "" : " ", default_limit);
-  }
-  finding.headline = listed(risks, ", and ");
-  finding.advice = fmt::format("Fix: set {}.", listed(fixes));
-}
-
 }  // namespace
 
-void find_pool_faults(const Case& at_hand, std::vector<Finding>& findings) {
-  find_pool_per_request(at_hand, findings);
-  for (const Routes& routes : at_hand.namesakes) {
+void find_pool_faults(const JudgedProcess& service, std::vector<Finding>& findings) {
+  find_pool_per_request(service, findings);
+  for (const Routes& routes : service.routes_by_name) {
     for (const JudgedRoute* const& judged : routes) {
-      find_shut_down(at_hand, *judged, findings);
-      find_library_loss(at_hand, judged, findings);
+      find_shut_down(service, *judged, findings);
+      find_library_loss(service, judged, findings);
     }
-    find_risky_config(at_hand, routes, findings);
   }
 }
 

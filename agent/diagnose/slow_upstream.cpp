@@ -1,4 +1,5 @@
-// slow_upstream. It rests on responses that have come: until one does, a slow call looks like a hung one or a poll.
+// slow_upstream, where requests and responses are seen. It rests on responses that have come: until one does, a slow
+// call looks like a hung one or a poll.
 
 #include <fmt/core.h>
 
@@ -61,7 +62,7 @@ class QuickSites {
 
 }  // namespace
 
-void find_slow_upstream(const Case& at_hand, const Contention& contention, std::vector<Finding>& findings) {
+void find_slow_responses(const JudgedProcess& service, const Contention& contention, Findings& findings) {
   for (const JudgedRoute* judged : contention.routes) {
     const Route& route = *judged->route;
     const Counts latest = latest_responses(route);
@@ -76,12 +77,14 @@ void find_slow_upstream(const Case& at_hand, const Contention& contention, std::
       const Lease& lease = *holder.lease;
       // One that has just been granted has yet to be looked at.
       const bool awaits = awaits_response(lease) || (lease.phase == Phase::sending && lease.held_ms == 0);
-      if (!holder.verdict && awaits && quick.may_include(site_of(lease.stack))) awaiting.push_back(&holder);
+      const bool answered = holder.work && holder.work->unread && lease.looked_at_ms >= route.slow_after_ms;
+      if (!holder.verdict && awaits && !answered && quick.may_include(site_of(lease.stack)))
+        awaiting.push_back(&holder);
     }
     if (!contention.is_large_share(static_cast<double>(awaiting.size())) || !goes_on(route, awaiting)) continue;
     std::ranges::stable_partition(awaiting, [](const Holder* holder) { return holder->lease->stack != nullptr; });
 
-    Finding& finding = findings.emplace_back(at_hand.finding(Kind::slow_upstream, *judged, awaiting));
+    Finding& finding = findings.emplace_back(service.finding(Kind::slow_upstream, *judged, awaiting));
     const auto now_ms = static_cast<Millis>(latest[Count::response_ms] / latest[Count::responses]);
     const Millis norm_ms = (Millis{route.norm_us} + 999) / 1000;
     const bool timing_out = latest[Outcome::io_error] * 2 > latest[Count::responses];

@@ -19,25 +19,24 @@ constexpr Millis kStarvedAfterMs = 500;
 // As many as a table has. A forged one can rename its routes at every read.
 constexpr size_t kMostRouteNames = table::kMaxRoutes;
 
-// The others are about a whole route, and their site is only the most common one.
-bool is_per_site(Kind kind) {
-  return kind <= Kind::hung_read || kind == Kind::long_holders || kind == Kind::pool_per_request;
-}
+bool explains_starvation(Kind kind) { return kKinds[kind].nature <= Nature::starvation; }
 
-bool explains_starvation(Kind kind) { return kind <= Kind::pool_too_small && kind != Kind::pool_shut_down; }
-
+// Whether `later` is the better account of the episode in which `earlier` has just ended.
 bool replaces(const Finding& later, const Finding& earlier) {
   if (later.kind == earlier.kind) return later.route == earlier.route && !earlier.site;
+  const bool lost = kKinds[later.kind].nature == Nature::loss;
   switch (earlier.kind) {
-    case Kind::pool_too_small: {
-      const auto slots = static_cast<uint64_t>(std::get<int64_t>(earlier.evidence.at("limit")));
-      return explains_starvation(later.kind) && later.count * 2 >= slots;
-    }
+    case Kind::pool_too_small:
+      return explains_starvation(later.kind) &&
+             (later.count * 2 >= earlier.grounds.limit || !kKinds[later.kind].per_site);
     case Kind::hung_read:
       return later.route == earlier.route && (later.kind == Kind::long_holders || later.kind == Kind::slow_upstream);
+    case Kind::held_elsewhere:
     case Kind::long_holders:
-    case Kind::nested_lease: return later.site == earlier.site && later.kind <= Kind::hung_read;
-    case Kind::slow_upstream: return later.site == earlier.site && later.kind == Kind::long_holders;
+    case Kind::nested_lease:
+      return later.site == earlier.site && (lost || later.kind == Kind::nested_lease || later.kind == Kind::hung_read);
+    case Kind::slow_upstream:
+      return later.kind == Kind::throttled || (later.site == earlier.site && later.kind == Kind::long_holders);
     default: return false;
   }
 }
@@ -110,7 +109,7 @@ std::vector<News> Tracker::update(const Process& process, std::vector<Finding> f
 
   std::vector<News> news;
   for (Finding& finding : findings) {
-    Key key{finding.pool, finding.kind, finding.route, is_per_site(finding.kind) ? finding.site : std::nullopt,
+    Key key{finding.pool, finding.kind, finding.route, kKinds[finding.kind].per_site ? finding.site : std::nullopt,
             finding.client};
     const auto earlier = tracked_.find(key);
     const bool opened = earlier == tracked_.end() || now - earlier->second.seen_ms > kQuietBeforeNewsMs;
@@ -130,6 +129,9 @@ std::vector<News> Tracker::update(const Process& process, std::vector<Finding> f
   // A table that keeps changing its story must not grow this without end.
   if (tracked_.size() > findings.size() + kMostFindings) {
     std::erase_if(tracked_, [](const auto& entry) { return !entry.second.finding.active; });
+  }
+  for (auto& [key, tracked] : tracked_) {
+    if (!tracked.finding.active) tracked.finding.ended_ago_ms = now - tracked.seen_ms;
   }
   note_starving(process, news);
   return news;

@@ -77,11 +77,14 @@ bool Description::knows(Trait trait) const {
   return traits != nullptr && std::ranges::find(traits->items, kTraitNames[trait]) != traits->items.end();
 }
 
-bool Description::covers(Word word, const Location& location) const {
+bool Description::covers_alone(Word word, const Location& location) const {
   const Entry* patterns = plain(word);
   const auto fits = [&](const std::string& pattern) { return matches(pattern, location); };
-  return (patterns != nullptr && std::ranges::any_of(patterns->items, fits)) ||
-         (process_ && process_->covers(word, location));
+  return patterns != nullptr && std::ranges::any_of(patterns->items, fits);
+}
+
+bool Description::covers(Word word, const Location& location) const {
+  return covers_alone(word, location) || (process_ && process_->covers(word, location));
 }
 
 const Frame* Description::outermost(Word word, const Stack& stack) const {

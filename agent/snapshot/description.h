@@ -31,6 +31,8 @@ class Description {
   std::string_view say(Word word, const Stack& first = nullptr, const Stack& second = nullptr) const;
   // For a word that is a list of frame patterns.
   bool covers(Word word, const Location& location) const;
+  // Whether the frame is in the pool's own library, and not in an SDK or framework above it.
+  bool is_own(const Location& location) const { return covers_alone(Word::library, location); }
   const Frame* outermost(Word word, const Stack& stack) const;
 
  private:
@@ -41,6 +43,7 @@ class Description {
   };
 
   const Entry* find(Word word, const Stack& stack) const;
+  bool covers_alone(Word word, const Location& location) const;
   const Entry* plain(Word word) const;
 
   std::shared_ptr<const Description> process_;

@@ -72,9 +72,11 @@ TEST(Describe, DefaultLimitIsTheOneThatCallersQueuedOn) {
   Scene scene;
   scene.route().default_limit = true;
   scene.route().counts[Count::queued] = 5;
-  EXPECT_THAT(text_of(report_on(scene)), AllOf(HasSubstr("default limit of 4."), HasSubstr("setDefaultMaxPerRoute")));
+  EXPECT_THAT(text_of(report_on(scene)),
+              AllOf(HasSubstr("limit of 4, which is equal to the default"), HasSubstr("setDefaultMaxPerRoute")));
   scene.route().counts[Count::queued_on_total] = 5;
-  EXPECT_THAT(text_of(report_on(scene)), AllOf(HasSubstr("default limit of 20."), HasSubstr("setMaxTotal")));
+  EXPECT_THAT(text_of(report_on(scene)),
+              AllOf(HasSubstr("limit of 20, which is equal to the default"), HasSubstr("setMaxTotal")));
 }
 
 TEST(Forged, SlowResponsesWithNoResponsesAreNoFinding) {

@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "agent/model/verdicts.h"
 #include "agent/render/json.h"
 #include "tests/unit/snapshots.h"
 
@@ -74,7 +75,9 @@ TEST(AnySnapshot, HasEachLeaseInOneFindingAtMostAndLeaksOnlyWithProof) {
 TEST(AnyReport, ComesBackWholeFromJson) {
   for (uint32_t seed = 0; seed < kSeeds / 20; ++seed) {
     const Process process = random_process(seed);
-    const std::string json = to_json({.findings = diagnose(process, {}), .routes = describe_routes(process)});
+    Report report{.findings = diagnose(process, {}), .routes = describe_routes(process)};
+    make_verdicts(report);
+    const std::string json = to_json(report);
     ASSERT_EQ(to_json(report_from_json(json)), json) << "seed " << seed;
   }
 }

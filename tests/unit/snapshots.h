@@ -28,6 +28,7 @@ class Scene {
     process.pools.push_back({.name = "Shop.<init>", .client = "httpclient 4.5.14", .made_at = at_line(5), .limit = 20});
     description->add("route_limit", "setDefaultMaxPerRoute");
     description->add("pool_limit", "setMaxTotal");
+    description->add("knows", "exchanges");
     pool().description = description;
     add_route("http://reviews:80");
   }

@@ -1,0 +1,108 @@
+#include "agent/diagnose/lost_advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/diagnose/evidence.h"
+#include "agent/diagnose/lost_pattern.h"
+#include "agent/util/text.h"
+
+namespace leasewatch {
+namespace {
+
+std::string outlook(const Finding& finding, const JudgedRoute& judged, const Holders& holders) {
+  const Description& pool = *finding.grounds.description;
+  const bool proven = finding.kind == Kind::leaked;
+  if (std::ranges::all_of(holders, [](const Holder* one) { return one->lease->taken_back.has_value(); })) {
+    if (finding.reclaimed != 0) return "The slots are back in the pool, and the same code will lose more.";
+    return "The slots are back in the pool, but each was unusable until then.";
+  }
+  if (pool.knows(Trait::collector_returns)) return "A lost one comes back only when the garbage collector finds it.";
+  if (pool.knows(Trait::reclaims_by_age)) return "The pool takes a lease back by force once it is old enough.";
+  if (limit_of(*judged.pool, *judged.route) == 0)
+    return "No limit is known, so no caller waits for them, but each keeps a connection open.";
+  std::string text = proven ? "It will not recover." : "It recovers only if the caller comes back.";
+  text += " A restart clears it; a bigger pool only delays it.";
+  if (const std::string_view evictor = say(finding, Word::evictor); !evictor.empty()) text.append(" ").append(evictor);
+  return text;
+}
+
+std::string commands(const Finding& finding, const Process& process, const JudgedRoute& judged) {
+  const Description& pool = *finding.grounds.description;
+  if (process.exited || !judged.pool->open || finding.reclaimed == finding.count || !pool.knows(Trait::reclaimable))
+    return {};
+  if (finding.kind == Kind::leaked)
+    return fmt::format(" `leasewatch reclaim {}` gives the slots back with no restart.", finding.pid);
+  return fmt::format(
+      " `leasewatch prove {0}` shows whether they are lost, and `leasewatch reclaim {0}` gives back those that are.",
+      finding.pid);
+}
+
+// The application's interceptors that a framework hands the response back through, innermost first.
+std::vector<std::string> interceptors_of(const Finding& finding) {
+  const Frame* chain = finding.grounds.description->outermost(Word::passes_on, finding.stack);
+  std::vector<std::string> frames;
+  for (const Frame* frame = finding.stack.get(); chain != nullptr && frame != chain; frame = frame->caller.get()) {
+    if (frame->owner == Owner::application) frames.push_back(to_string(frame->location));
+  }
+  return frames;
+}
+
+// A loop that opens and never closes looks just like one that needs them all.
+bool may_need_them_all(const Finding& finding, const Holders& holders) {
+  const Lease* waiter = sole_waiter(holders);
+  return finding.kind == Kind::abandoned && waiter != nullptr && holders.size() > 1 && waiter->stack &&
+         same_site(site_of(waiter->stack), site_of(finding.stack));
+}
+
+std::string fix_for(Finding& finding, const Route& route, const Holders& holders) {
+  const std::string_view held = say(finding, Word::held);
+  const Frame* called = called_by_site(finding.stack);
+  const bool through_library =
+      called != nullptr && called->owner == Owner::library && !finding.grounds.description->is_own(called->location);
+  if (through_library && sets_apart(Mark::interrupted, route, holders)) {
+    return fmt::format(
+        "this line calls {}, and if that threw on the interrupt, the library dropped the {} and the caller never got "
+        "one. Upgrade that library, or cancel these calls without interrupting them",
+        short_name(called->location.function), held);
+  }
+  if (sets_apart(Mark::close_failed, route, holders))
+    return "the caller did close, and the close failed before it gave the connection back. Find that exception in the "
+           "service's log, and upgrade the library that wraps the body";
+  if (sets_apart(Mark::compressed, route, holders)) {
+    return fmt::format(
+        "only compressed responses are lost, so look at what wraps or replaces the body, such as a logging filter, and "
+        "make it close the original stream. If there is nothing of the kind, {}",
+        say(finding, Word::return_lease));
+  }
+  if (const std::vector<std::string> passed = interceptors_of(finding); !passed.empty()) {
+    finding.evidence["interceptors"] = passed;
+    return fmt::format("the {0} had to pass back through {1}. {2} must close it before throwing or replacing it", held,
+                       listed(passed, " and then "),
+                       passed.size() == 1 ? "That" : "Any of these may have dropped it, and each");
+  }
+  return std::string(say(finding, Word::return_lease));
+}
+
+}  // namespace
+
+const Lease* sole_waiter(const Holders& holders) {
+  const Lease* waiter = holders.front()->own_wait;
+  return std::ranges::all_of(holders, [&](const Holder* one) { return one->own_wait == waiter; }) ? waiter : nullptr;
+}
+
+void advise_on_loss(Finding& finding, const Process& process, const JudgedRoute& judged, const Holders& holders) {
+  if (may_need_them_all(finding, holders)) {
+    const bool own_limit = limit_of(*judged.pool, *judged.route) == judged.route->limit;
+    finding.advice = fmt::format(
+        "One thread holds {} and wants more, so it waits for itself.\nFix: if it needs them all at once, raise {} to "
+        "the number that it opens. Otherwise close each before opening the next.",
+        holders.size(), say(finding, own_limit ? Word::route_limit : Word::pool_limit));
+    return;
+  }
+  finding.advice = fmt::format("{}{}\nFix: {}.", outlook(finding, judged, holders), commands(finding, process, judged),
+                               fix_for(finding, *judged.route, holders));
+}
+
+}  // namespace leasewatch
