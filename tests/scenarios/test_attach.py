@@ -3,15 +3,21 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
-from harness.paths import ROOT
+from harness.java import Programs
+from harness.paths import LEASEWATCH, ROOT
 from harness.product import Agent, Child, Conversation, causes, leasewatch
 from harness.stage import QUIET_S, SKIP_DRIVER, assert_counts_agree
 from harness.users import AS_NOBODY, readable_by_all
+
+HELD = Programs(
+    ("held_before_attach",), ("com.zaxxer:HikariCP:4.0.3", "com.h2database:h2:2.2.224", "org.slf4j:slf4j-api:1.7.36")
+)
 
 
 def start(stage, main, prefix=(), **options):
@@ -45,7 +51,11 @@ def test_exhausted_pool_that_gets_no_calls_shows_its_limits_waiters_and_lost_lea
     service.collect_garbage()
 
     done = attach(service.pid)
-    assert done.stderr.index("pauses the JVM") < done.stderr.index("attached")
+    assert (
+        done.stderr.index("throw away its compiled code")
+        < done.stderr.index("pauses the JVM")
+        < done.stderr.index("attached")
+    )
     agent = stage.agent(service)
     finding = agent.await_finding("leaked", lambda f: f["count"] == 1024 and f["evidence"]["waiting"] == 20)
     assert finding["site"] is None
@@ -100,6 +110,62 @@ def test_without_a_heap_walk_later_leases_have_their_site(stage):
     assert {finding["kind"] for finding in causes(agent.report())} <= {"leaked", "abandoned"}
 
 
+@pytest.mark.parametrize(("java", "options"), [(8, {}), (17, {"bound": True}), (25, {"bound": True, "virtual": True})])
+def test_exhausted_pool_shows_where_its_holders_are_and_its_waiters_wait(stage, java, options):
+    stage.programs, stage.java = HELD, java
+    service = start(stage, "Naps", **options)
+    attach(service.pid)
+    agent = stage.agent(service)
+    route = agent.await_route(lambda route: route["holders"] and route["holders"][0]["busy_at"] and route["waiters"])
+    ((holders,), (waiters,)) = route["holders"], route["waiters"]
+    assert (holders["count"], holders["doing"], holders["busy_at"]["line"]) == (5, "lock", HELD.line_of("Naps", "busy"))
+    assert waiters["count"] == 3
+    stage.assert_site(waiters, "waits")
+    service.resume()
+    service.checkpoint()
+    assert assert_counts_agree(agent, service)["leased"] == 0
+
+
+def test_once_edits_no_class_and_leaves_the_jvm_listed_as_unseen_until_an_attach(stage, tmp_path):
+    stage.programs = HELD
+    stage.jvm_flags += (f"-Xlog:redefine+class+load:file={tmp_path}/edits",)
+    service = start(stage, "Naps")
+    for _ in range(2):
+        shown = attach(service.pid, "--once").stdout
+        assert "0 idle, 3 waiting" in shown
+        assert f"Naps.java:{HELD.line_of('Naps', 'busy')}" in shown
+    assert (tmp_path / "edits").read_text() == ""
+    agent = stage.agent(service)
+    assert [one["client"] for one in agent.report()["unseen"]] == ["leases after this look"]
+
+    attach(service.pid)
+    assert "HikariPool" in (tmp_path / "edits").read_text()
+    agent.await_report(lambda report: not report["unseen"])
+    assert assert_counts_agree(agent, service)["leased"] == 5
+
+
+def test_once_proves_what_was_lost_and_collected(stage):
+    service = start(stage, "ErrorBody")
+    service.collect_garbage()
+    assert "3 of 3 slots lost" in attach(service.pid, "--once").stdout
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
+def test_capabilities_of_the_chart_get_the_way_to_attach_and_those_of_a_debug_container_do(stage):
+    command = stage.stack.enter_context(readable_by_all(stage.command("ErrorBody"), parent="/var/tmp"))
+    service = stage.stack.enter_context(Conversation([*AS_NOBODY, *command], cwd="/"))
+    service.checkpoint()
+
+    def attach_with(*capabilities):
+        only = "--bounding-set=-all," + ",".join(f"+{name}" for name in capabilities)
+        words = ["setpriv", only, LEASEWATCH, "attach", "--once", "--no-kernel", str(service.pid)]
+        return subprocess.run(words, capture_output=True, text=True)
+
+    assert "kubectl debug" in attach_with("bpf", "perfmon", "sys_ptrace", "dac_read_search").stderr
+    done = attach_with("setuid", "setgid", "kill", "dac_override", "sys_ptrace")
+    assert "3 of 3 leased" in done.stdout, done.stderr
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")
 @pytest.mark.parametrize("contained", [False, True])
 def test_another_users_jvm_even_in_a_container(stage, contained):
@@ -116,7 +182,9 @@ def test_another_users_jvm_even_in_a_container(stage, contained):
     attach(pid)
     agent = stage.stack.enter_context(Agent("--pid", pid, *stage.flags()))
     assert agent.await_finding("leaked", lambda finding: finding["count"] == 3)["pid"] == pid
-    assert not list(Path(f"/proc/{pid}/root/tmp").glob("libleasewatch-*" if contained else f".attach_pid{pid}"))
+    assert "reclaimed: 3 leases" in leasewatch("reclaim", pid, "--no-kernel").stderr
+    assert service.stats()["leased"] == 0
+    assert not list(Path(f"/proc/{pid}/root/tmp").glob("*leasewatch-*" if contained else f".attach_pid{pid}"))
     assert_ends_as_usual(service)
 
 

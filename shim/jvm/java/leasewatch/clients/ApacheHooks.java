@@ -1,5 +1,6 @@
 package leasewatch.clients;
 
+import java.util.List;
 import java.util.Optional;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
@@ -15,9 +16,9 @@ final class ApacheHooks {
   private static final ThreadLocal<Lease> CONNECTING = new ThreadLocal<>();
 
   private static final FieldPath METHOD = new FieldPath("method");
-  private static final FieldPath ENTITY = new FieldPath("entity");
-  private static final FieldPath ENCODING = new FieldPath("contentEncoding");
-  private static final FieldPath CHUNKED = new FieldPath("chunked");
+  private static final FieldPath HEADER_GROUP = new FieldPath("headergroup");
+  private static final FieldPath HEADERS = new FieldPath("headers");
+  private static final FieldPath HEADER_NAME = new FieldPath("name");
   static final FieldPath STATUS = new FieldPath("code");
 
   private ApacheHooks() {}
@@ -123,13 +124,20 @@ final class ApacheHooks {
     protected void onReturn(Object lease, Object self, Object response) throws Exception {
       if (lease == null) return;
       ((Lease) lease).responded(STATUS.getInt(response, 0));
-      if (((Lease) lease).wantsMarks()) ((Lease) lease).mark(marksOf(ENTITY.get(response)));
+      if (((Lease) lease).wantsMarks()) ((Lease) lease).mark(marksOf(response));
     }
 
-    private static int marksOf(Object entity) throws IllegalAccessException {
-      return Recorder.EXAMINED | (ENCODING.get(entity) != null ? Recorder.COMPRESSED : 0)
-          | (Boolean.TRUE.equals(CHUNKED.get(entity)) ? Recorder.CHUNKED : 0)
-          | (Thread.currentThread().isInterrupted() ? Recorder.INTERRUPTED : 0);
+    /** Where an entity keeps these differs by release. */
+    private static int marksOf(Object response) throws IllegalAccessException {
+      List<?> headers = (List<?>) HEADERS.get(HEADER_GROUP.getOrSelf(response));
+      if (headers == null) return 0;
+      int marks = Recorder.EXAMINED | (Thread.currentThread().isInterrupted() ? Recorder.INTERRUPTED : 0);
+      for (int i = 0; i < headers.size(); i++) {
+        String name = (String) HEADER_NAME.get(headers.get(i));
+        if ("Content-Encoding".equalsIgnoreCase(name)) marks |= Recorder.COMPRESSED;
+        if ("Transfer-Encoding".equalsIgnoreCase(name)) marks |= Recorder.CHUNKED;
+      }
+      return marks;
     }
   }
 

@@ -19,8 +19,7 @@ public abstract class Client implements RecipeSource {
     @Override
     protected Edition computeValue(Class<?> library) {
       String version = version(library);
-      return version == null ? new Edition(name, describe(Release.UNKNOWN))
-                             : new Edition(name + ' ' + version, describe(new Release(version)));
+      return new Edition(version == null ? name : name + ' ' + version, describe(new Release(library, version)));
     }
   };
 

@@ -3,12 +3,15 @@ package leasewatch.pool;
 /** The version of a library, such as "5.1.4". */
 public final class Release {
   /** Taken to be the newest. */
-  public static final Release UNKNOWN = new Release("");
+  public static final Release UNKNOWN = new Release(null, null);
 
+  /** What Client.libraryClass gave. Null only in UNKNOWN. */
+  public final Class<?> library;
   private final String[] parts;
 
-  Release(String version) {
-    parts = version.split("\\.");
+  Release(Class<?> library, String version) {
+    this.library = library;
+    parts = version == null ? new String[0] : version.split("\\.");
   }
 
   /** Whether it is older than the release with these leading numbers. */
