@@ -8,6 +8,7 @@ add_library(shim_recorder OBJECT ${recorder_sources})
 target_link_libraries(shim_recorder PRIVATE shim_options)
 
 add_subdirectory(jvm)
+add_subdirectory(python)
 
 file(GLOB native_sources CONFIGURE_DEPENDS api/*.cpp curl/*.cpp native/*.cpp)
 add_library(shim_native OBJECT ${native_sources})
@@ -23,7 +24,7 @@ endif()
 include(api/package.cmake)
 
 add_library(shim SHARED sanitizers.cpp)
-target_link_libraries(shim PRIVATE shim_options shim_recorder shim_jvm shim_native Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(shim PRIVATE shim_options shim_recorder shim_jvm shim_native shim_python Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(shim PROPERTIES OUTPUT_NAME leasewatch LINKER_LANGUAGE C LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(shim PRIVATE -static-libgcc "LINKER:--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now"
                                  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -1,0 +1,36 @@
+"""Runs the shim's Python files as modules that are not in sys.modules."""
+
+import builtins
+import sys
+
+Module = type(sys)
+modules: "dict[str, object]" = {}
+
+
+def load(path: str) -> object:
+    """If two threads load one file at once, both then use the first that finished."""
+    if path not in modules:
+        module = Module("leasewatch." + path.replace("/", "."))
+        vars(module)["__builtins__"] = own_builtins
+        source = vars(modules["native"])["source_of"](path)
+        exec(compile(source, f"<leasewatch {path}>", "exec", dont_inherit=True, optimize=2), vars(module))
+        modules.setdefault(path, module)
+    return modules[path]
+
+
+def import_module(name: str, _globals: object, _locals: object, members: "tuple[str, ...]", level: int) -> object:
+    return load(name) if level else builtins.__import__(name, None, None, members or ())
+
+
+# A copy, so that a test's mock of a built-in is not called from here.
+own_builtins = vars(builtins) | {"__import__": import_module}
+
+
+def apply(library: str, native_members: "dict[str, object]") -> None:
+    native = Module("leasewatch.native")
+    vars(native).update(native_members)
+    modules.setdefault("native", native)
+    load("runtime")
+    # The library may have been taken out of sys.modules, and imported afresh.
+    modules.pop(f"adapters/{library}", None)
+    load(f"adapters/{library}")

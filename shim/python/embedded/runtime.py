@@ -1,0 +1,50 @@
+"""Tells the C++ side about this program. It runs once, before the first adapter."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+from types import TracebackType
+
+from .native import describe_runtime, finish, set_interruption_test, set_layout
+from .service_name import LAUNCHERS, service_name
+
+# A file's name starts with "<" unless it is the application's. The frameworks are listed for where they are not
+# installed but copied beside the application, as on AWS Lambda.
+DESCRIPTION = """
+plumbing=file:<
+plumbing=starlette. fastapi. anyio. flask. werkzeug. django. asgiref. gunicorn. uvicorn. gevent. celery.
+plumbing=opentelemetry. ddtrace. sentry_sdk. newrelic. wrapt. tenacity.
+test_runner=_pytest. pluggy. pytest_asyncio. anyio.pytest_plugin. xdist. unittest.case. unittest.async_case.
+"""
+
+
+def is_interruption(_error: BaseException, traceback: TracebackType | None) -> bool | None:
+    """Whether a signal handler raised the error, as for a job's time limit. It is handed the frame that it stopped."""
+    while traceback is not None and traceback.tb_next is not None:
+        stopped, traceback = traceback.tb_frame, traceback.tb_next
+        for value in traceback.tb_frame.f_locals.values():
+            if any(part is stopped for part in (value if type(value) is tuple else (value,))):
+                return True
+    return None
+
+
+def working_directory() -> str:
+    try:
+        return os.getcwd().rstrip("/") + "/" if os.getcwd() != "/" else ""
+    except OSError:
+        return ""
+
+
+set_interruption_test(is_interruption)
+service = service_name(sys.argv if sys.argv[:1] not in ([], ["-m"]) else getattr(sys, "orig_argv", [""]))
+package = service.partition(".")[0].replace("-", "_")
+describe_runtime(service, DESCRIPTION)
+set_layout(
+    os.path.dirname(getattr(os, "__file__", "")) + "/" if hasattr(os, "__file__") else "",
+    os.path.dirname(sys.executable) + "/" if sys.executable else "",
+    working_directory(),
+    package if package not in LAUNCHERS else "",
+)
+atexit.register(finish)

@@ -1,0 +1,103 @@
+#include "shim/python/holder.h"
+
+namespace leasewatch::python {
+namespace {
+
+// A member of a module, kept once the program has imported that. The shim imports nothing for it.
+template <Literal module, Literal name>
+Object* member() {
+  static constinit Object* found = nullptr;
+  if (found == nullptr) found = field(imported(operator""_py < module>()), operator""_py < name>()).release();
+  return found;
+}
+
+// CPython empties a thread's dictionary as the thread ends.
+Ref current_thread_token() {
+  Object* state = py.PyThreadState_GetDict();
+  if (Object* token = item(state, "leasewatch"_py); token != nullptr || state == nullptr) return Ref::share(token);
+  Ref token = result_of(py.PySet_New(nullptr));
+  if (token != nullptr && py.PyDict_SetItem(state, "leasewatch"_py, token) != 0) py.PyErr_Clear();
+  return token;
+}
+
+bool is_future(Object* object) { return field(object, "_asyncio_future_blocking"_py) != nullptr; }
+
+Ref find_awaiter(Object* future, int depth);
+
+// A callback that wakes a task is its method. One that completes another future has that as an argument or in a cell.
+Ref awaiter_behind(Object* callback, int depth) {
+  if (Ref owner = field(callback, "__self__"_py); owner != nullptr) {
+    return field(owner, "_coro"_py) != nullptr ? owner : field(owner, "_parent_task"_py);
+  }
+  const Ref cells = field(callback, "__closure__"_py);
+  const Ref values = cells != nullptr ? cells : field(callback, "args"_py);
+  for (ssize_t i = 0, count = values != nullptr ? py.PyTuple_Size(values) : 0; i < count; ++i) {
+    Object* entry = py.PyTuple_GetItem(values, i);
+    const Ref value = cells != nullptr ? field(entry, "cell_contents"_py) : Ref::share(entry);
+    if (Ref task = is_future(value) ? find_awaiter(value, depth - 1) : Ref(); task != nullptr) return task;
+  }
+  py.PyErr_Clear();
+  return {};
+}
+
+Ref find_awaiter(Object* future, int depth) {
+  constexpr ssize_t kMostCallbacks = 4;
+  const Ref callbacks = depth != 0 ? field(future, "_callbacks"_py) : Ref();
+  for (ssize_t i = 0; callbacks != nullptr && i < std::min(py.PyList_Size(callbacks), kMostCallbacks); ++i) {
+    Object* callback = py.PyTuple_GetItem(py.PyList_GetItem(callbacks, i), 0);
+    if (Ref task = callback != nullptr ? awaiter_behind(callback, depth) : Ref(); task != nullptr) return task;
+  }
+  py.PyErr_Clear();
+  return {};
+}
+
+}  // namespace
+
+Ref task_awaiting(Object* task) { return find_awaiter(task, 3); }
+
+Ref task_running_on(Object* loop) {
+  if (loop == nullptr) return {};
+  // Before 3.12 the function is written in Python, and from 3.14 the dictionary is not kept.
+  if (py.minor_version >= 12) return call(member<"asyncio.tasks", "current_task">(), loop);
+  return Ref::share(item(member<"asyncio.tasks", "_current_tasks">(), loop));
+}
+
+Ref current_greenlet() { return call(member<"greenlet", "getcurrent">()); }
+
+Holder Holder::current() {
+  const auto of = [](Object* object, Kind kind) { return Holder{weak_reference(object), kind, pthread_self()}; };
+  if (const Ref task = task_running_on(call(member<"_asyncio", "_get_running_loop">())); task != nullptr) {
+    return of(task, Kind::asyncio_task);
+  }
+  if (const Ref task = attribute(member<"trio._core._run", "GLOBAL_RUN_CONTEXT">(), "task"_py); task != nullptr) {
+    return of(task, Kind::trio_task);
+  }
+  if (imported("gevent"_py) != nullptr || imported("eventlet"_py) != nullptr) {
+    if (const Ref greenlet = current_greenlet(); greenlet != nullptr) return of(greenlet, Kind::greenlet);
+  }
+  return of(current_thread_token(), Kind::thread);
+}
+
+Ref Holder::coroutine() const {
+  return is_task() ? field(target_of(weak), kind == Kind::asyncio_task ? "_coro"_py : "coro"_py) : Ref();
+}
+
+Ref Holder::name() const {
+  if (kind == Kind::asyncio_task) return call(attribute(target_of(weak), "get_name"_py));
+  if (kind != Kind::thread) return {};
+  const Ref id = number_of(reinterpret_cast<void*>(thread));  // NOLINT(performance-no-int-to-ptr)
+  return field(item(member<"threading", "_active">(), id), "_name"_py);
+}
+
+bool Holder::has_ended() const {
+  Object* holder = target_of(weak);
+  if (holder == nullptr) return true;
+  if (kind == Kind::asyncio_task) return text_of(field(holder, "_state"_py)) != "PENDING";
+  if (kind == Kind::trio_task) return attribute(coroutine(), "cr_frame"_py) == nullptr;
+  if (kind == Kind::thread) return false;
+  // A subclass may define `dead` in Python.
+  const Ref dead = call(attribute(attribute(member<"greenlet", "greenlet">(), "dead"_py), "__get__"_py), holder);
+  return dead != nullptr && py.PyObject_IsTrue(dead) == 1;
+}
+
+}  // namespace leasewatch::python

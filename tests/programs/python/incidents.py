@@ -1,0 +1,129 @@
+"""incidents.py SCENARIO CLIENT URL [NAME=VALUE...]. A comment such as `# site: leak` marks a line for the tests."""
+
+import os
+import sys
+
+if os.environ.get("WITH_GEVENT"):
+    from gevent import monkey
+
+    monkey.patch_all()
+
+import asyncio
+import gc
+import random
+import time
+
+from driver import Driver
+
+KEPT = []
+
+
+async def leak(driver, pool):
+    async def forget():
+        await pool.take()  # site: leak
+
+    driver.spawn(forget, driver.limit)
+    await driver.join()
+    gc.collect()
+    await driver.checkpoint()
+
+
+async def keep(driver, pool):
+    async def stow_away():
+        KEPT.append(await pool.take())  # site: keep
+
+    driver.spawn(stow_away, driver.limit)
+    await driver.join()
+    driver.spawn(pool.call)
+    await driver.join()
+    await driver.checkpoint()
+
+
+async def healthy(driver, pool):
+    async def visit():
+        for _ in range(10):
+            await pool.call()
+        await pool.give(await pool.take())
+
+    driver.spawn(visit, driver.limit)
+    await driver.join()
+    await driver.checkpoint()
+
+
+async def cancelled(driver, pool):
+    dice = random.Random(1)
+    for _ in range(15):
+        driver.spawn(lambda: pool.call(0.02), driver.limit * 3)
+        for worker in dice.sample(driver.workers, len(driver.workers)):
+            await asyncio.sleep(dice.random() / 150)
+            worker.cancel()
+        await driver.join()
+    await driver.checkpoint()
+
+
+async def under_load(driver, work, workers):
+    driver.repeat(work, workers)
+    await driver.checkpoint()
+    await driver.join()
+
+
+async def elsewhere(driver, pool):
+    async def dawdle():
+        held = await pool.take()  # site: elsewhere
+        await pool.use(held, 0)
+        await driver.sleep(0.7)  # busy: elsewhere
+        await pool.give(held)
+
+    await under_load(driver, dawdle, driver.limit * 3)
+
+
+async def blocked_loop(driver, pool):
+    async def hog():
+        await asyncio.sleep(0.01)
+        time.sleep(0.7)  # busy: blocked_loop
+
+    driver.repeat(hog, 1)
+    await under_load(driver, lambda: pool.call(0.02), driver.limit * 3)
+
+
+async def nested(driver, pool):
+    async def outer():
+        held = await pool.take()  # site: nested
+        KEPT.append(None)
+        while len(KEPT) < driver.limit:
+            await driver.sleep(0.05)
+        try:
+            await pool.call()
+        finally:
+            await pool.give(held)
+
+    driver.spawn(outer, driver.limit)
+    await driver.checkpoint()
+    os._exit(0)
+
+
+async def crowd(driver, pool):
+    async def visit():
+        await pool.call(0.05)  # site: crowd
+
+    await under_load(driver, visit, 8)
+
+
+async def waves(driver, pool):
+    async def visit():
+        await pool.call(0.15)  # site: waves
+
+    for _ in range(8):
+        driver.spawn(visit, 10)
+        await driver.join()
+    await driver.checkpoint()
+
+
+async def subtask(driver, pool):
+    KEPT.extend(await asyncio.gather(pool.take(), pool.take()))  # site: subtask
+    await driver.checkpoint()
+
+
+if __name__ == "__main__":
+    name, client, url, *options = sys.argv[1:]
+    Driver(client, url, **dict(option.split("=") for option in options)).run(globals()[name])
