@@ -38,7 +38,7 @@ def working_directory() -> str:
 
 
 set_interruption_test(is_interruption)
-service = service_name(sys.argv if sys.argv[:1] not in ([], ["-m"]) else getattr(sys, "orig_argv", [""]))
+service = service_name()
 package = service.partition(".")[0].replace("-", "_")
 describe_runtime(service, DESCRIPTION)
 set_layout(

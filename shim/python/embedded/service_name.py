@@ -48,10 +48,17 @@ def target_of(launcher: str, words: list[str]) -> str:
     return os.environ.get(variable, "")
 
 
-def service_name(words: list[str]) -> str:
-    """`words` is the script and its arguments, or the interpreter's whole command line. Empty if they tell nothing."""
-    if words is not sys.argv and "-m" in words:
-        words = words[words.index("-m") + 1 :]
+def command() -> list[str]:
+    """The script or module, and its arguments. While `-m` still imports a package, sys.argv does not name it."""
+    if sys.argv[:1] != ["-m"]:
+        return sys.argv
+    whole: list[str] = getattr(sys, "orig_argv", [])
+    return whole[whole.index("-m") + 1 :] if "-m" in whole else []
+
+
+def service_name() -> str:
+    """Empty if the command line tells nothing."""
+    words = command()
     program = module_in(words[0]) if words and not words[0].startswith("-") else ""
     launcher = program.replace("-", "_")
     return module_in(target_of(launcher, words[1:])) or program if launcher in LAUNCHERS else program

@@ -1,0 +1,1 @@
+"""A Django service with its own connection pool."""
