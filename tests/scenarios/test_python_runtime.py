@@ -38,7 +38,8 @@ def test_a_program_notices_nothing(stage):
 
 
 def test_a_program_with_no_pool_gets_no_module_thread_or_table():
-    script = "import os, sys, json; print(sorted(sys.modules), os.listdir('/proc/self/fd'), len(os.listdir('/proc/self/task')))"
+    script = "import os, sys, json; print(sorted(sys.modules), os.listdir('/proc/self/fd'))"
+    script += "; print(len(os.listdir('/proc/self/task')))"
     assert output_of([SYSTEM, "-c", script], preload=True) == output_of([SYSTEM, "-c", script])
 
 
@@ -74,8 +75,8 @@ def test_a_release_of_unknown_shape_is_unseen_and_left_alone(tmp_path):
 
 def test_pycurl_has_the_scripts_line(cleanup, stage, tmp_path):
     (tmp_path / "fetch.py").write_text(
-        "import pycurl, sys\ncurl = pycurl.Curl()\ncurl.setopt(pycurl.PROXY, '')\ncurl.setopt(pycurl.URL, sys.argv[1])\n"
-        "curl.perform()\n"
+        "import pycurl, sys\ncurl = pycurl.Curl()\ncurl.setopt(pycurl.PROXY, '')\n"
+        "curl.setopt(pycurl.URL, sys.argv[1])\ncurl.perform()\n"
     )
     run = PythonStage(cleanup).run([SYSTEM, tmp_path / "fetch.py", stage.upstream.url + "/?hold=head"])
     route = run.await_route(lambda route: route["holders"] and route["holders"][0]["site"])

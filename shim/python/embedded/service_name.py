@@ -22,7 +22,7 @@ def module_in(target: str) -> str:
     """ "shop" for "shop.main:app", "shop/wsgi.py" or "shop.settings.live"."""
     path = target.partition(":")[0].removesuffix(".py")
     parts = path.split("/")[-2:] if "/" in path else path.partition(".settings")[0].split(".")
-    if len(parts) > 1 and parts[-1] in ROLES and parts[-2].isidentifier():
+    if len(parts) > 1 and parts[-1] in ROLES and parts[-2].isidentifier() and parts[-2] != "bin":
         return ".".join(parts[:-1])
     return parts[-1] if "/" in path else ".".join(parts)
 

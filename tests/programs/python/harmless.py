@@ -110,25 +110,27 @@ async def coroutines():
 def time_limits():
     """A job's time limit raises from a signal handler, wherever the job happens to be."""
 
-    def expire(*_):
-        expired.append(True)
-        raise ValueError
+    def expire(_, frame):
+        # The library itself could be left holding a lock.
+        if not expired and frame.f_code.co_filename.startswith(("<leasewatch", __file__)):
+            expired.append(True)
+            raise ValueError
 
+    expired, lost = [True], 0
+    pool = urllib3.HTTPConnectionPool("127.0.0.1")
     signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
     gc.disable()
-    pools, lost = [], 0
-    for _ in range(300):
-        expired = []
-        pools.append(urllib3.HTTPConnectionPool("127.0.0.1"))
-        pools[-1]._put_conn(pools[-1]._get_conn())
+    for _ in range(100):
         try:
-            signal.setitimer(signal.ITIMER_REAL, 0.0002)
+            expired.clear()
             while not expired:
-                pools[-1]._put_conn(pools[-1]._get_conn())
+                pool._put_conn(pool._get_conn())
             lost += 1
-        except (ValueError, RuntimeError):
+        except ValueError:
             pass
     gc.enable()
+    signal.setitimer(signal.ITIMER_REAL, 0)
     print("time limits lost:", lost)
 
 
