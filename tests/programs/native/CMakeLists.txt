@@ -23,6 +23,8 @@ add_executable(load_plugins load_plugins.c)
 target_link_libraries(load_plugins PRIVATE ${CMAKE_DL_LIBS})
 add_executable(plain_c plain_c.c)
 target_link_libraries(plain_c PRIVATE leasewatch::api)
+add_executable(crowd crowd.c)
+target_link_libraries(crowd PRIVATE leasewatch::api)
 
 # The recorder and the native adapters under each sanitizer, to be preloaded after its runtime.
 file(GLOB shim_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/shim/recorder/*.cpp" "${PROJECT_SOURCE_DIR}/shim/api/*.cpp"
