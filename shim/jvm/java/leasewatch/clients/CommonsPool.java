@@ -20,6 +20,10 @@ import leasewatch.weave.Recipe;
 final class CommonsPool extends ObjectPool {
   private static final FieldPath IDLE = new FieldPath("idleObjects.count");
   private static final FieldPath MAX_IDLE = new FieldPath("maxIdle");
+  private static final int MOST_SEARCHES_PER_SECOND = 200;
+
+  private long searchSecond;
+  private int searches;
 
   CommonsPool() {
     super("commons-pool2", "");
@@ -39,27 +43,25 @@ final class CommonsPool extends ObjectPool {
 
   @Override
   public Description describe(Release release) {
-    return onCommonsPool(new Description("object", "server"))
-        .returnLease("call returnObject, or invalidateObject, in a finally block")
+    Description description = onCommonsPool(new Description("object", "server"));
+    String made = release.library == null ? "java." : madeBy(release.library).getName();
+    if (!made.startsWith("java.") && !made.startsWith("[")) description.ownIo(made + '.');
+    return description.returnLease("call returnObject, or invalidateObject, in a finally block")
         .keepConnection("raise maxIdle to maxTotal, or find out why objects are invalidated");
   }
 
   @Override
-  protected Class<?> libraryClass(Object manager) {
-    Class<?> type = manager.getClass();
-    while (!type.getName().endsWith(POOL_CLASS.replace('/', '.'))) type = type.getSuperclass();
-    return type;
+  protected String version(Class<?> factory) {
+    return property(factory, "/META-INF/maven/org.apache.commons/commons-pool2/pom.properties", "version");
   }
 
-  @Override
-  protected String version(Class<?> pool) {
-    return property(pool, "/META-INF/maven/org.apache.commons/commons-pool2/pom.properties", "version");
-  }
-
-  /** The class that the factory says it makes, or else the factory's own. There may be no object yet. */
   @Override
   protected String routeName(Object manager, Object route) throws Exception {
-    Class<?> factory = FACTORY.get(manager).getClass();
+    return madeBy(libraryClass(manager)).getTypeName().replace('$', '.').replace("[]", "-array");
+  }
+
+  /** The class that a factory says it makes, or else its own. There may be no object yet. */
+  private static Class<?> madeBy(Class<?> factory) {
     for (Class<?> type = factory; type != null; type = type.getSuperclass()) {
       List<Type> parents = new ArrayList<>(Arrays.asList(type.getGenericInterfaces()));
       parents.add(type.getGenericSuperclass());
@@ -69,20 +71,20 @@ final class CommonsPool extends ObjectPool {
         Type made = generic.getActualTypeArguments()[0];
         if (made instanceof ParameterizedType) made = ((ParameterizedType) made).getRawType();
         if (made instanceof Class && generic.getRawType().getTypeName().endsWith("PooledObjectFactory")) {
-          return labelOf((Class<?>) made);
+          return (Class<?>) made;
         }
       }
     }
-    return labelOf(factory);
+    return factory;
   }
 
-  private static String labelOf(Class<?> type) {
-    return type.getTypeName().replace('$', '.');
-  }
-
+  /** A search takes tens of microseconds, which a pool that churns through cheap objects must not pay for each. */
   @Override
-  protected Object socketOf(Object entry) {
-    return entry;
+  protected synchronized Object socketOf(Object entry) {
+    long second = System.nanoTime() / 1_000_000_000;
+    if (second != searchSecond) searches = 0;
+    searchSecond = second;
+    return ++searches <= MOST_SEARCHES_PER_SECOND ? entry : NO_SOCKET;
   }
 
   private static final class BorrowFromOwner extends LeasewatchHook {

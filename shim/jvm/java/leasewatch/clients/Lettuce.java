@@ -74,11 +74,11 @@ final class Lettuce extends ObjectPool {
     return Fields.redisRoute(HOST.get(uri), PORT.getInt(uri, 0), TLS.get(uri));
   }
 
-  /** A connection to a cluster has no one socket, and stands for itself with nothing to find. */
+  /** A connection to a cluster has no one socket. */
   @Override
   protected Object socketOf(Object entry) throws Exception {
     Object socket = SOCKET.get(INNER_WRITER.getOrSelf(INNER_WRITER.getOrSelf(WRITER.get(entry))));
-    return socket != null ? socket : ROUTE;
+    return socket != null ? socket : NO_SOCKET;
   }
 
   /** It is an event loop that reads and writes, and never the holder. */

@@ -19,6 +19,8 @@ import leasewatch.weave.Recipe;
  */
 abstract class ObjectPool extends BlockingPool {
   static final String POOL_CLASS = "/pool2/impl/GenericObjectPool";
+  /** For socketOf(): an entry that is open, with no socket to look into. */
+  static final Object NO_SOCKET = new Object();
   static final FieldPath FACTORY = new FieldPath("factory");
   static final FieldPath OBJECT = new FieldPath("object");
   static final FieldPath STATE = new FieldPath("state");

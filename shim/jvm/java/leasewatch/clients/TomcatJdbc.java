@@ -32,9 +32,6 @@ final class TomcatJdbc extends JdbcPool {
   private static final FieldPath NAME = new FieldPath("name");
   private static final int MOST_INTERCEPTORS = 32;
 
-  /** Of the release that is about to be described. Its number does not tell, since each branch has its own. */
-  private volatile boolean keepsHandles;
-
   TomcatJdbc() {
     super("tomcat-jdbc", 100);
   }
@@ -62,7 +59,7 @@ final class TomcatJdbc extends JdbcPool {
 
   @Override
   public Description describe(Release release) {
-    return (keepsHandles ? jdbc() : jdbc().provesLeak().reclaimable())
+    return (release.library != null && keepsHandles(release.library) ? jdbc() : jdbc().provesLeak().reclaimable())
         .reclaimsByAge()
         .library("*tomcat.jdbc.pool.")
         .ownIo("*.jdbc.pool.ProxyConnection.", "*.jdbc.pool.StatementFacade")
@@ -77,11 +74,13 @@ final class TomcatJdbc extends JdbcPool {
 
   @Override
   protected String version(Class<?> manager) {
-    keepsHandles = keepsHandles(manager);
     return TomcatVersion.of(manager);
   }
 
-  /** In late releases, such as 11.0.30, an entry leads to its handle, which is therefore never collected. */
+  /**
+   * In late releases, such as 11.0.30, an entry leads to its handle, which is therefore never collected. Each branch
+   * has its own numbers.
+   */
   private static boolean keepsHandles(Class<?> manager) {
     try {
       String handler = manager.getPackage().getName() + ".ProxyConnection";
