@@ -28,10 +28,11 @@ Link* Link::opened(Object* connection, uint32_t fd) {
   return link;
 }
 
-void Link::rest(Session& session, table::RouteId route) {
+void Link::rest(Session& session, table::RouteId route, bool lost) {
   if (lease != nullptr) return;
   if (std::exchange(session_, &session) != &session) resting_ = session.claim_resting();
   Resting& resting = session.resting(resting_);
+  resting.lost.set(lost);
   resting.fd.set(fd);
   resting.cookie.set(cookie);
   resting.route.publish(route);

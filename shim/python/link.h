@@ -17,8 +17,8 @@ class Link {
   // The connection has a new socket. An `fd` of 0 is none that is known.
   static Link* opened(Object* connection, uint32_t fd);
 
-  // Counts it as idle on this route, unless it is leased.
-  void rest(Session& session, table::RouteId route);
+  // Counts it as idle on this route, or as lost by the pool, unless it is leased.
+  void rest(Session& session, table::RouteId route, bool lost = false);
   void wake();
 
   Lease* lease = nullptr;  // until that one ends

@@ -87,7 +87,7 @@ Object* define_route() {
           bind<&Route::rename>("rename"), bind<&Route::limit>("limit"), bind<&Route::successor>("successor"),
           bind<&Route::wait>("wait"), bind<&Route::connecting>("connecting"), bind<&Route::connected>("connected"),
           bind<&Route::connect_failed>("connect_failed"), bind<&Route::count_closed_call>("count_closed_call"),
-          bind<&Route::close>("close"), bind<&Route::dropped>("dropped")));
+          bind<&Route::lost>("lost"), bind<&Route::close>("close"), bind<&Route::dropped>("dropped")));
 }
 
 Object* define_lease() {

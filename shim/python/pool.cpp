@@ -133,6 +133,11 @@ void Route::count_closed_call() {
   if (Session* session = enter(); session != nullptr) session->recorder.leases.count(id_, Count::closed_pool_calls);
 }
 
+void Route::lost(Object* connection) {
+  Session* session = enter();
+  if (Link* link = Link::of(connection); session != nullptr && link != nullptr) link->rest(*session, id_, true);
+}
+
 void Route::close() { pool().close(); }
 
 void Route::dropped() { Lease::orphan_all(pool(), this); }

@@ -62,6 +62,8 @@ class Route {
   // With no `error`, it was cancelled.
   void connect_failed(std::string_view error);
   void count_closed_call();
+  // The pool counts this connection as leased, and no caller has it.
+  void lost(Object* connection);
 
   void close();
   void dropped();

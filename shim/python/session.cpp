@@ -45,6 +45,10 @@ void Session::count_resting() {
     const table::RouteId route = resting_[index].route.acquire();
     const uint64_t cookie = resting_[index].cookie.get();
     if (route == 0) continue;
+    if (resting_[index].lost.get()) {
+      recorder.inspector.lost_by_library(route);
+      continue;
+    }
     if (cookie != 0 && resting_[index].closed_cookie != cookie && (ticks_ + index) % kTicksPerRestingCheck == 0 &&
         shim::socket_cookie(resting_[index].fd.get()) != cookie) {
       resting_[index].closed_cookie = cookie;

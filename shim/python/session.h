@@ -37,6 +37,7 @@ struct Resting {
   table::Cell<table::RouteId> route;
   table::Cell<int> fd;
   table::Cell<uint64_t> cookie;
+  table::Cell<bool> lost;  // the pool counts it as leased
   uint32_t next_free;
   uint64_t closed_cookie;  // the ticker's
 };

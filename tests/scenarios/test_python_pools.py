@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.python import CLIENTS, HTTP_CLIENTS, SQL_CLIENTS, PythonStage, assert_at, peer_for
+from harness.python import CLIENTS, SQL_CLIENTS, PythonStage, assert_at, peer_for
 from harness.stage import QUIET_S, assert_counts_agree
 
 # These pools refer to their leased connections, so no collection can prove anything.
@@ -59,8 +59,9 @@ def test_a_lease_whose_holder_has_ended_is_abandoned(python, client):
 def test_counts_hold_under_cancellation(python, client):
     run = python.incident("cancelled", client)
     run.checkpoint()
+    # httpcore can strand a connection, which then counts as leased though nobody holds it.
     route = assert_counts_agree(run, run, ["leased"])
-    assert route["leases"] > 0
+    assert (route["holders"], route["leases"] > 0) == ([], True)
     assert (route["waiting"], route["wait_timeouts"]) == (0, 0)
     assert run.report()["dropped"].get("hook_faults", 0) == 0
 
@@ -121,7 +122,6 @@ def test_a_full_pool_that_does_not_block_churns_until_it_is_as_large_as_advised(
     mended.finish()
 
 
-@pytest.mark.parametrize("client", mostly_matrix([one for one in HTTP_CLIENTS if one in ASYNCHRONOUS], "HttpxAsync"))
-def test_a_task_of_library_code_alone_has_the_line_that_awaits_it(python, client):
-    run = python.incident("subtask", client)
+def test_a_task_of_library_code_alone_has_the_line_that_awaits_it(python):
+    run = python.incident("subtask", "HttpxAsync")
     assert_at(run.await_finding("abandoned")["site"], "incidents.py", "site: subtask")

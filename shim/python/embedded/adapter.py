@@ -21,6 +21,9 @@ class Adapter:
     def __init__(self, name: str, description: str) -> None:
         self.name = name
         self.description = description
+        if "pool_limit" not in description:  # one setting is both
+            limits = [line for line in description.splitlines() if line.startswith("route_limit")]
+            self.description += "\n".join(line.replace("route_limit", "pool_limit", 1) for line in limits)
         self.hooks: list[tuple[Any, ...]] = []
         self.missing: list[str] = []
 

@@ -120,7 +120,8 @@ async def waves(driver, pool):
 
 
 async def subtask(driver, pool):
-    KEPT.extend(await asyncio.gather(pool.take(), pool.take()))  # site: subtask
+    calls = [pool.client.send(pool.client.build_request("GET", pool.long), stream=True) for _ in range(2)]
+    KEPT.extend(await asyncio.gather(*calls))  # site: subtask
     await driver.checkpoint()
 
 

@@ -13,8 +13,8 @@ ADAPTER = Adapter(
 held=response
 knows=exchanges
 library=aiohttp.client aiohttp.connector. aiobotocore.
-route_limit=TCPConnector(limit_per_host=...)
-pool_limit=TCPConnector(limit=...)
+route_limit=limit_per_host in TCPConnector()
+pool_limit=limit in TCPConnector()
 lease_timeout=ClientTimeout(connect=...)
 connect_timeout=ClientTimeout(sock_connect=...)
 read_timeout=ClientTimeout(sock_read=...)

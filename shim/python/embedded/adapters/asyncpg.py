@@ -15,7 +15,7 @@ held=connection
 peer=database
 library=asyncpg.
 own_io=asyncpg.connection. asyncpg.cursor. asyncpg.prepared_stmt.
-route_limit=create_pool(max_size=...)
+route_limit=max_size in create_pool()
 lease_timeout=pool.acquire(timeout=...)
 connect_timeout=create_pool(timeout=...)
 read_timeout=create_pool(command_timeout=...)

@@ -13,8 +13,8 @@ ADAPTER = Adapter(
 held=response
 knows=proves_leak exchanges
 library=httpcore. httpx.
-route_limit=httpx.Limits(max_connections=..., max_keepalive_connections=...)
-pool_limit=httpx.Limits(max_connections=...)
+route_limit=max_keepalive_connections in httpx.Limits
+pool_limit=max_connections in httpx.Limits
 lease_timeout=httpx.Timeout(pool=...)
 connect_timeout=httpx.Timeout(connect=...)
 read_timeout=httpx.Timeout(read=...)
@@ -22,10 +22,12 @@ return_lease@httpcore._async.=use `async with client.stream(...)`, or await the 
 return_lease=use `with client.stream(...)`, or call the response's close() in a finally
 keep_connection=read each streamed response to its end before closing it
 outlive_peer=httpx.Limits(keepalive_expiry=...)
-library_fix=upgrade httpcore
+library_fix=end slow requests with httpx.Timeout, and shield them from cancellation with asyncio.shield()
 """,
 )
 DEFAULT_LIMIT = 100
+# Tied to a request whose response's close was cancelled. The pool keeps such a request for good.
+CUT_SHORT = object()
 PORTS = {b"http": 80, b"https": 443, b"ws": 80, b"wss": 443}
 
 
@@ -49,17 +51,18 @@ def pool_closed(pool: Any) -> None:
         untie(pool)
 
 
-def wait(pool: Any, request: Any) -> Lease | None:
+def wait(pool: Any, request: Any) -> tuple[Lease, Any] | None:
     routes: Routes | None = tied(pool)
     if routes is None:
         routes = pool_made(pool)
     url = request.url
-    key = url.scheme, url.host, url.port
+    key = url.scheme, url.host, url.port or PORTS.get(url.scheme)
     if (route := routes.get(key)) is None:
         if url.scheme not in PORTS:
             return None
-        route = routes.add(key, origin(url.scheme.decode(), url.host.decode("latin-1"), url.port or PORTS[url.scheme]))
-    return route.wait(timeout_of(request, "pool"))
+        route = routes.add(key, origin(url.scheme.decode(), url.host.decode("latin-1"), key[2]))
+    lease = route.wait(timeout_of(request, "pool"))
+    return (lease, pool) if lease else None
 
 
 def ticket_of(stream: Any) -> object:
@@ -67,17 +70,40 @@ def ticket_of(stream: Any) -> object:
     return getattr(stream, "_pool_request", None) or stream._status
 
 
-def responded(lease: Lease, response: Any) -> None:
+def responded(token: tuple[Lease, Any], response: Any) -> None:
+    lease = token[0]
     lease.grant(None)
     lease.responded(response.status)
     tie(ticket_of(response.stream), lease)
     lease.watch(response.stream)
 
 
-def failed(lease: Lease, error: BaseException | None) -> None:
+def connections_of(pool: Any) -> list[Any]:
+    connections: list[Any] = pool._connections if hasattr(pool, "_connections") else pool._pool
+    return connections
+
+
+def find_stranded(pool: Any, error: BaseException | None) -> None:
+    """A cancellation can leave a connection busy for good, with no request that could end that."""
+    # Only on an event loop do the pool's lists stand still while they are read.
+    if error is None or not hasattr(pool, "aclose"):
+        return
+    routes: Routes | None = tied(pool)
+    owned = {id(request.connection) for request in pool._requests if tied(request) is not CUT_SHORT}
+    for connection in connections_of(pool):
+        if id(connection) in owned or connection.is_idle() or connection.is_closed() or connection.is_available():
+            continue
+        peer = getattr(connection, "_remote_origin", None) or connection._origin
+        if routes and (route := routes.get((peer.scheme, peer.host, peer.port))):
+            route.lost(connection)
+
+
+def failed(token: tuple[Lease, Any], error: BaseException | None) -> None:
+    lease, pool = token
     lease.give_up(is_timeout(error))
     request_failed(lease, error)
     lease.release(False)
+    find_stranded(pool, error)
 
 
 def connecting(_: object, request: Any) -> Lease | None:
@@ -98,16 +124,21 @@ def sending(connection: Any, request: Any, stream_id: int | None = None) -> None
         lease.sending(timeout_of(request, "read"))
 
 
-def release(stream: Any) -> None:
+def release(stream: Any) -> object:
     if lease := lease_of(ticket_of(stream)):
         exchange = field(field(stream._stream, "_connection"), "_h11_state")
         states = (str(exchange.our_state), str(exchange.their_state)) if exchange else ("DONE", "DONE")
         if states == ("DONE", "DONE"):
             pool = stream._pool
-            connections = pool._connections if hasattr(pool, "_connections") else pool._pool
-            lease.release(len(connections) <= pool._max_keepalive_connections, OVERFLOW)
+            lease.release(len(connections_of(pool)) <= pool._max_keepalive_connections, OVERFLOW)
         else:
             lease.release(False, 0 if states[1] == "SEND_BODY" else SERVER_CLOSE)
+    return stream if lease else None
+
+
+def release_failed(stream: Any, error: BaseException | None) -> None:
+    tie(ticket_of(stream), CUT_SHORT)
+    find_stranded(stream._pool, error)
 
 
 for package, prefix, handle, close in (
@@ -118,7 +149,9 @@ for package, prefix, handle, close in (
     ADAPTER.hook(f"{pools}:{prefix}ConnectionPool.__init__", itself, pool_made)
     ADAPTER.hook(f"{pools}:{prefix}ConnectionPool.{handle}", wait, responded, failed)
     ADAPTER.hook(f"{pools}:{prefix}ConnectionPool.{close}", pool_closed)
-    ADAPTER.hook(f"{pools}:ConnectionPoolByteStream.{close}|{pools}:PoolByteStream.{close}", release)
+    ADAPTER.hook(
+        f"{pools}:ConnectionPoolByteStream.{close}|{pools}:PoolByteStream.{close}", release, None, release_failed
+    )
     ADAPTER.hook(f"{package}.connection:{prefix}HTTPConnection._connect", connecting, Lease.connected)
     ADAPTER.hook(f"{http11}.__init__", itself, connection_made)
     ADAPTER.hook(f"{http11}._send_request_headers", sending)

@@ -18,7 +18,7 @@ knows=proves_leak connects_in_background
 library=psycopg_pool. psycopg. django.db.
 own_io=psycopg.
 route_limit@django.=max_size under OPTIONS["pool"] in the DATABASES setting
-route_limit=ConnectionPool(max_size=...)
+route_limit=max_size in ConnectionPool()
 lease_timeout@django.=timeout under OPTIONS["pool"] in the DATABASES setting
 lease_timeout=ConnectionPool(timeout=...)
 connect_timeout=connect_timeout in the connection string

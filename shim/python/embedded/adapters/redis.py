@@ -15,7 +15,7 @@ held=connection
 peer=Redis server
 library=redis. django_redis.
 own_io=redis.connection. redis._parsers. redis.asyncio.connection.
-route_limit=ConnectionPool(max_connections=...)
+route_limit=max_connections in ConnectionPool()
 lease_timeout=BlockingConnectionPool(timeout=...)
 connect_timeout=socket_connect_timeout
 read_timeout=socket_timeout

@@ -15,8 +15,7 @@ peer=database
 knows=proves_leak collector_returns
 library=sqlalchemy. sqlmodel. flask_sqlalchemy. alembic.
 own_io=sqlalchemy.engine.base.Connection. sqlalchemy.engine.default. sqlalchemy.engine.cursor.
-route_limit=create_engine(pool_size=..., max_overflow=...)
-pool_limit=create_engine(pool_size=..., max_overflow=...)
+route_limit=pool_size in create_engine()
 lease_timeout=create_engine(pool_timeout=...)
 connect_timeout=the driver's connect timeout, in create_engine(connect_args=...)
 read_timeout=the database's statement timeout

@@ -27,9 +27,9 @@ ADAPTER = Adapter(
 held=response
 knows=proves_leak exchanges blocks_thread
 library=urllib3. requests. botocore. boto3. s3transfer.
-route_limit@botocore.=botocore.config.Config(max_pool_connections=...)
-route_limit@requests.=HTTPAdapter(pool_maxsize=...)
-route_limit=PoolManager(maxsize=...)
+route_limit@botocore.=max_pool_connections in botocore.config.Config()
+route_limit@requests.=pool_maxsize in HTTPAdapter()
+route_limit=maxsize in PoolManager()
 lease_timeout@requests.=HTTPAdapter(pool_block=False), since requests cannot limit the wait
 lease_timeout=request(pool_timeout=...)
 connect_timeout@botocore.=botocore.config.Config(connect_timeout=...)
