@@ -3,19 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "agent/attach/hotspot_attach.h"
 #include "agent/commands/shim_path.h"
 #include "shim/jvm/protocol.h"
 
 namespace leasewatch {
-namespace {
-
-// A few of the shim's ticks, in which it looks at what it has found.
-constexpr auto kFirstLook = std::chrono::milliseconds(600);
-
-}  // namespace
 
 JvmSession::JvmSession(int pid, const MonitorOptions& options)
     : jvm_(inspect_jvm(pid)), source_{.monitor = options, .scope = {.pids = {pid}}} {}
@@ -32,9 +25,7 @@ std::string JvmSession::ask(std::string_view request, std::string_view notice) c
   std::string shim = shim_path();
   if (jvm_.musl) shim.insert(shim.rfind(".so"), "-musl");
   tell_user(notice);
-  std::string answer = ask_shim(jvm_, shim, request);
-  std::this_thread::sleep_for(kFirstLook);
-  return answer;
+  return ask_shim(jvm_, shim, request);
 }
 
 void JvmSession::print_report() const {

@@ -72,7 +72,6 @@ def reclaim_three_of_four(stage, service):
         in_matrix(java.HTTPCLIENT42, {}),
         in_matrix(java.httpclient5("5.0"), {}),
         in_matrix(java.HTTPCLIENT5, {"policy": "LAX"}),
-        in_matrix(java.HTTPCLIENT5, {"policy": "OFFLOCK"}),
     ],
 )
 def test_callers_get_the_lost_slots_and_a_live_response_is_read_whole(stage, family, options):
@@ -126,6 +125,17 @@ def test_stuck_pool_lock_hangs_neither_the_command_nor_the_ticker_and_proves_not
     eventually(lambda: service.checkpoint()["leased"] == 1 or service.send("stats"))
     assert "reclaimed: 1 lease" in said("reclaim", service)
     assert service.stats()["leased"] == 0
+
+
+def test_slots_that_a_pool_cannot_be_given_back_are_not_called_reclaimed(stage):
+    stage.programs = on(java.HTTPCLIENT5)
+    service = start(stage, "LostBesideLive", policy="OFFLOCK")
+    assert said("reclaim", service, status=1)[1:4] == [
+        "proven lost: 3 leases",
+        "reclaimed: 0 leases",
+        "still lost: 3 leases, because leasewatch knows no safe way to give them back to this kind of pool",
+    ]
+    assert service.stats()["leased"] == 4
 
 
 def test_collection_that_is_ignored_reclaims_nothing_and_says_so(stage):

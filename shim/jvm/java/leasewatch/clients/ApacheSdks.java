@@ -35,8 +35,8 @@ final class ApacheSdks {
         .returnLease("close each OSSObject on every path (try-with-resources)")
         .abort("call forcedClose() on the OSSObject, or ask only for the range that you need")
         .under("org.glassfish.jersey.apache.")
-        .matchIdle("register an ApacheHttpClientBuilderConfigurator that calls disableConnectionState(), if all the "
-            + "client's callers may share one identity")
+        .matchIdle("with Jersey 2.30 or later, register an ApacheHttpClientBuilderConfigurator that calls "
+            + "disableConnectionState(), if all the client's callers may share one identity")
         .everywhere();
   }
 }

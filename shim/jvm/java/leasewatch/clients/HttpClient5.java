@@ -93,6 +93,8 @@ final class HttpClient5 extends ApacheClient {
 
   @Override
   protected boolean discard(Object manager, Object entry) throws Exception {
+    // The off-lock pool keeps no leased entry, so it was collected with the handle.
+    if (entry == null) return false;
     Socket socket = (Socket) socketOf(entry);
     if (socket != null) socket.close();
     return giveBackClosed(manager, entry);

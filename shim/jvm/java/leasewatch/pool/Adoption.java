@@ -21,6 +21,8 @@ public final class Adoption {
   private static final int QUIET_TICKS_BEFORE_DONE = 8;
   /** Time for the command to read the table, on a machine in trouble. */
   private static final int TICKS_OF_A_LOOK = 120;
+  /** In these the ticker sees that callers queue, and looks at the holders. */
+  private static final int TICKS_BEFORE_REPORT = 7;
   private static final int TRIES = 1000;
   private static final List<Adoption> UNDER_WAY = new CopyOnWriteArrayList<>();
 
@@ -63,6 +65,7 @@ public final class Adoption {
     if (!hooked && !seeminglyLost(adoptions, heap, walkedAt).isEmpty()) heap.walk();
     for (Lease lost : seeminglyLost(adoptions, heap, walkedAt)) lost.handleCollected = true;
     UNDER_WAY.addAll(adoptions);
+    Examiner.awaitTicks(TICKS_BEFORE_REPORT);
   }
 
   private static void nameHolders(List<Adoption> adoptions, HeapSearch heap) throws IllegalAccessException {

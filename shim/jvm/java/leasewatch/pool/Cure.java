@@ -9,8 +9,8 @@ import java.util.TreeMap;
 final class Cure {
   /** The tick under way may have missed the collection, and the next may miss a straggler. */
   private static final int FEWEST_TICKS = 3;
-  private static final long LONGEST_SETTLING_NS = 5_000_000_000L;
-  private static final long POLL_MS = 20;
+  /** To find a busy pool's books unlocked. */
+  private static final int MOST_FURTHER_TICKS = 16;
   private static List<Object> pinned;
 
   private final Map<String, Integer> counts = new TreeMap<>();
@@ -41,10 +41,8 @@ final class Cure {
   private List<Lease> prove() throws InterruptedException {
     boolean collected = ForcedCollection.run();
     count("collected", collected ? 1 : 0);
-    long deadline = System.nanoTime() + LONGEST_SETTLING_NS;
-    for (int start = Examiner.ticks; System.nanoTime() - deadline < 0; Thread.sleep(POLL_MS)) {
-      if (Examiner.ticks - start >= FEWEST_TICKS && !anyUnconfirmed()) break;
-    }
+    boolean ticking = Examiner.awaitTicks(FEWEST_TICKS);
+    for (int i = 0; i < MOST_FURTHER_TICKS && ticking && anyUnconfirmed(); i++) ticking = Examiner.awaitTicks(1);
     List<Lease> lost = new ArrayList<>();
     for (Lease lease : Lease.all()) {
       if (lease.connection == null || lease.takenBack != 0 || lease.route.pool.dropped) continue;
@@ -81,5 +79,7 @@ final class Cure {
       }
     }
     for (String result : Discards.of(chosen)) count(result, 1);
+    // So that the report which follows shows the callers served.
+    Examiner.awaitTicks(FEWEST_TICKS);
   }
 }

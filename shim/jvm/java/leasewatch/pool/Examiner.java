@@ -14,6 +14,8 @@ public final class Examiner implements Runnable {
   private static final long UNLIMITED_NAMING_NS = 100_000_000;
   /** With more open leases than this, the kernel is asked about each one's socket less often than every tick. */
   private static final int SOCKETS_PER_TICK = 256;
+  private static final long LONGEST_AWAIT_NS = 10_000_000_000L;
+  private static final long POLL_MS = 20;
   /** A pool's own books are read without its lock, so one look can be wrong. */
   static final int LOOKS_BEFORE_WRITE_OFF = 8;
 
@@ -23,7 +25,7 @@ public final class Examiner implements Runnable {
   private static List<Object> pinnedAtExit;
   private static int firstSlot;
   /** Whoever sees it grow also sees what that tick did. */
-  static volatile int ticks;
+  private static volatile int ticks;
 
   /** The shutdown hook under `leasewatch run`. */
   @Override
@@ -52,6 +54,15 @@ public final class Examiner implements Runnable {
     PoolAudit.examinePools();
     for (Runnable chore : CHORES) chore.run();
     ticks++;
+  }
+
+  /** For a command's thread. False if the ticker has taken too long over them. */
+  static boolean awaitTicks(int count) throws InterruptedException {
+    long deadline = System.nanoTime() + LONGEST_AWAIT_NS;
+    for (int start = ticks; ticks - start < count; Thread.sleep(POLL_MS)) {
+      if (System.nanoTime() - deadline > 0) return false;
+    }
+    return true;
   }
 
   private static void examineLeases(long namingNs) throws Exception {
