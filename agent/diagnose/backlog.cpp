@@ -11,7 +11,6 @@
 namespace leasewatch {
 namespace {
 
-constexpr ptrdiff_t kSlowSeconds = 2;
 // A queue that has not shrunk after this long is no longer the slowdown's doing.
 constexpr size_t kSecondsToShrink = 5;
 
@@ -22,9 +21,9 @@ void find_backlog(const JudgedProcess& service, const Contention& contention, Fi
   const std::vector<Episode> episodes = find_episodes(process, contention);
   if (episodes.empty() || episodes.back().paused || episodes.back().last() + 1 < process.interval) return;
   const std::vector<Second>& seconds = episodes.back().seconds;
-  if (std::ranges::count_if(seconds, &Second::slow) < kSlowSeconds) return;
-  const auto last_slow = std::ranges::find_if(seconds.rbegin(), seconds.rend(), &Second::slow);
-  const std::span<const Second> since(last_slow.base(), seconds.end());
+  const std::span<const Second> since = episodes.back().since_slowdown().value_or(std::span<const Second>());
+  if (since.empty()) return;
+  const Second* last_slow = &since.front() - 1;
   uint64_t returns = 0;
   for (const Second& second : since) returns += second.counts[Outcome::reused];
   if (returns < contention.limit) return;
@@ -56,11 +55,10 @@ void find_backlog(const JudgedProcess& service, const Contention& contention, Fi
     finding.evidence["clear_in_ms"] = clear_in_ms;
     finding.summary += fmt::format(", and at this rate it will clear in about {}", format_duration(clear_in_ms));
   }
-  finding.summary += ".";
+  finding.summary += worked_off > 0 ? "." : ", and has not begun to shrink.";
   finding.advice = fmt::format(
-      "It clears by itself. A restart would fail the callers that wait.\nFix: to keep such a queue short next time, "
-      "set or shorten {}.",
-      say(finding, Word::lease_timeout));
+      "{}A restart would fail the callers that wait.\nFix: to keep such a queue short next time, set or shorten {}.",
+      worked_off > 0 ? "It clears by itself. " : "", say(finding, Word::lease_timeout));
 }
 
 }  // namespace leasewatch

@@ -154,8 +154,9 @@ void find_unused_connections(const JudgedProcess& service, const Routes& routes,
                               : fmt::format("raise {} to {}", say(finding, Word::route_limit), peak);
   finding.evidence["suggested_limit"] = int64_t{peak};
   finding.headline = fmt::format("{} of {} recent leases lost their connection", overflow, leases);
-  finding.summary =
-      fmt::format("The pool was full when they came back, so it closed them. Up to {} were in use at once.", peak);
+  finding.summary = fmt::format(
+      "The pool already had as many idle connections as it keeps, so it closed them. Up to {} were in use at once.",
+      peak);
   finding.advice = fmt::format("No caller waits, but those calls pay for a connect each.\nFix: {}.", fix);
 }
 
@@ -209,10 +210,8 @@ void find_connection_waste(const JudgedProcess& service, std::vector<Finding>& f
     find_churn(service, routes, latest, findings);
     find_unused_connections(service, routes, latest, findings);
     Counts window{};
-    for (const JudgedRoute* judged : routes) {
-      std::ranges::transform(window, recent_counts(service.process, *judged->route, kWindowSeconds), window.begin(),
-                             std::plus{});
-    }
+    for (const JudgedRoute* judged : routes)
+      std::ranges::transform(window, judged->route->last_ten_minutes, window.begin(), std::plus{});
     find_stale(service, routes, window, findings);
   }
 }

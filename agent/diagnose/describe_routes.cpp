@@ -112,6 +112,8 @@ void add_sockets(SocketReport& report, const Route& route, const SocketCounts& c
 // The process has ended with this lease out, and nothing showed it to be either lost or in use.
 bool is_unjudged(const Process& process, const Holder& holder) {
   if (!process.exited || holder.lease->leaked || was_left_at_exit(process, holder) || holder.is_in_use()) return false;
+  if (holder.own_wait != nullptr && nesting_of(holder.lease->stack, holder.own_wait->stack) == Nesting::certain)
+    return false;
   const bool moving = holder.lease->silent_ms == 0 && holder.lease->held_ms != 0;
   return !moving && (!holder.work || holder.work->presence != Presence::inside || holder.may_be_lost());
 }

@@ -45,6 +45,16 @@ std::map<uint32_t, Second> merge_histories(const Process& process, const Content
 
 uint32_t Episode::peak_demand() const { return std::ranges::max(seconds, {}, &Second::peak_demand).peak_demand; }
 
+std::optional<std::span<const Second>> Episode::since_slowdown() const {
+  const auto both_slow = [](const Second& a, const Second& b) { return a.slow && b.slow; };
+  // Calls that take seconds do not come back in every second.
+  std::vector<Second> telling;
+  std::ranges::copy_if(seconds, std::back_inserter(telling),
+                       [](const Second& one) { return releases_in(one.counts) != 0; });
+  if (std::ranges::adjacent_find(telling, both_slow) == telling.end()) return std::nullopt;
+  return std::span(std::ranges::find_if(seconds.rbegin(), seconds.rend(), &Second::slow).base(), seconds.end());
+}
+
 std::vector<Episode> find_episodes(const Process& process, const Contention& contention) {
   std::vector<Episode> episodes;
   for (const auto& [number, second] : merge_histories(process, contention)) {

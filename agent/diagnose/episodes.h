@@ -21,6 +21,8 @@ struct Episode {
   uint32_t first() const { return seconds.front().number; }
   uint32_t last() const { return seconds.back().number; }
   uint32_t peak_demand() const;
+  // The seconds since the last slowdown that lasted, if there was one.
+  std::optional<std::span<const Second>> since_slowdown() const;
 };
 
 // Those of the last minute, oldest first.

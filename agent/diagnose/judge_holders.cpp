@@ -11,6 +11,7 @@ namespace {
 
 // Long enough for a reader to meet the closed socket and let go.
 constexpr Millis kOrphanGraceMs = 1000;
+constexpr Millis kSelfWaitMs = 1000;
 // A lease that had been silent for longer when its thread began to wait may be left over from an earlier job.
 constexpr Millis kLongestGapBeforeNestingMs = 1500;
 
@@ -40,6 +41,7 @@ class Judge {
     }
     for (Holder& holder : judged.holders) holder.verdict = verdict(holder);
     accuse_deserted(judged);
+    accuse_sole_holder(judged);
   }
 
  private:
@@ -85,6 +87,18 @@ class Judge {
         if (starving || plain) holder->verdict = Kind::abandoned;
       }
     }
+  }
+
+  // A thread that has every slot and waits for one more waits for itself, whatever the threshold.
+  void accuse_sole_holder(JudgedRoute& judged) const {
+    const Lease* waiter = judged.holders.front().own_wait;
+    const uint64_t limit = limit_of(pool_, *judged.route);
+    if (waiter == nullptr || waiter->held_ms < kSelfWaitMs || limit < 2 || judged.holders.size() < limit) return;
+    const auto is_its_own = [&](const Holder& one) {
+      return one.own_wait == waiter && !one.is_in_use() && one.lease->silent_ms >= kSelfWaitMs;
+    };
+    if (!std::ranges::all_of(judged.holders, is_its_own)) return;
+    for (Holder& holder : judged.holders) holder.verdict = holder.verdict.value_or(Kind::abandoned);
   }
 
   // Whether this site's earlier leases came back after a silence like this one.

@@ -19,10 +19,11 @@ std::string outlook(const Finding& finding, const JudgedRoute& judged, const Hol
     return "The slots are back in the pool, but each was unusable until then.";
   }
   if (pool.knows(Trait::collector_returns)) return "A lost one comes back only when the garbage collector finds it.";
-  if (pool.knows(Trait::reclaims_by_age)) return "The pool takes a lease back by force once it is old enough.";
+  if (judged.route->counts[Outcome::expired] != 0) return "The pool takes a lease back by force once it is old enough.";
   if (limit_of(*judged.pool, *judged.route) == 0)
     return "No limit is known, so no caller waits for them, but each keeps a connection open.";
-  std::string text = proven ? "It will not recover." : "It recovers only if the caller comes back.";
+  std::string text = pool.knows(Trait::reclaims_by_age) ? "Unless the pool is set to take old leases back, it" : "It";
+  text += proven ? " will not recover." : " recovers only if the caller comes back.";
   text += " A restart clears it; a bigger pool only delays it.";
   if (const std::string_view evictor = say(finding, Word::evictor); !evictor.empty()) text.append(" ").append(evictor);
   return text;
@@ -94,6 +95,7 @@ const Lease* sole_waiter(const Holders& holders) {
 
 void advise_on_loss(Finding& finding, const Process& process, const JudgedRoute& judged, const Holders& holders) {
   if (may_need_them_all(finding, holders)) {
+    finding.grounds.size_helps = true;
     const bool own_limit = limit_of(*judged.pool, *judged.route) == judged.route->limit;
     finding.advice = fmt::format(
         "One thread holds {} and wants more, so it waits for itself.\nFix: if it needs them all at once, raise {} to "

@@ -18,6 +18,9 @@ constexpr uint32_t kClosedPoolSeconds = 60;
 struct Maker {
   uint64_t pools = 0;
   uint64_t ended = 0;  // closed or dropped
+  Millis first_ended_ms = INT64_MAX;
+  bool all_listed = true;
+  bool closed_by_callers = true;  // and not dropped
   uint64_t still_open = 0;
   uint64_t leases = 0;
   Millis last_made_ms = 0;
@@ -31,7 +34,11 @@ void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& f
     if (site_of(pool.made_at) == nullptr) continue;
     Maker& maker = makers[site_of(pool.made_at)];
     maker.pools += pool.instances;
-    maker.ended += pool.instances - std::min<uint64_t>(pool.instances, pool.open ? 1 : 0);
+    maker.ended += pool.ended_instances;
+    maker.all_listed = maker.all_listed && pool.instances == 1;
+    maker.closed_by_callers = maker.closed_by_callers && (pool.open || pool.closed_at);
+    if (!pool.open) maker.first_ended_ms = std::min(maker.first_ended_ms, pool.ended_ms);
+    maker.leases += pool.forgotten_leases;
     maker.last_made_ms = std::max(maker.last_made_ms, pool.last_made_ms);
     for (const JudgedRoute& judged : service.pools[index]) {
       maker.leases += judged.route->counts[Count::grants];
@@ -45,6 +52,10 @@ void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& f
     if (maker.pools < kPoolsForPerRequest || maker.example == nullptr || !about_one_each) continue;
     // Pools that all live on may be one for each tenant, until there are more than any service has tenants.
     if (maker.ended * 3 < maker.pools && maker.pools < kTooManyToKeep) continue;
+    // Such pools also end, all at once, when the service stops.
+    if (maker.first_ended_ms > maker.last_made_ms && maker.all_listed && maker.closed_by_callers &&
+        maker.pools < kTooManyToKeep)
+      continue;
     if (service.process.now_ms - maker.last_made_ms > kStillMakingPoolsMs ||
         service.is_exempt(maker.example->pool->made_at))
       continue;

@@ -96,6 +96,17 @@ bool is_only_too_small(const JudgedProcess& service, const Contention& contentio
   return !spent.is_enough() || spent.share(at_work) > 0.4;
 }
 
+// A queue that a slowdown left is the pool's doing only if it goes on growing afterwards.
+std::optional<Episode> without_slowdown(const Episode& episode, const Contention& contention) {
+  const auto since = episode.since_slowdown();
+  if (!since) return episode;
+  if (since->size() < kLastingSeconds || since->back().peak_demand <= since->front().peak_demand + contention.limit)
+    return std::nullopt;
+  Episode rest{{since->begin(), since->end()}, {}, episode.paused};
+  for (const Second& second : rest.seconds) add_counts(rest.counts, second);
+  return rest;
+}
+
 // The seconds in which the queue grew, or callers gave up, are the ones that show how many were really coming.
 Size size_for(const Episode& episode, const Contention& contention, uint32_t now) {
   const uint32_t peak = episode.peak_demand();
@@ -183,8 +194,10 @@ void find_small_pool(const JudgedProcess& service, const Contention& contention,
   uint32_t peak = 0;
   Size size;
   TimeSpent spent;
-  for (const Episode& episode : find_episodes(service.process, contention)) {
-    if (!is_only_too_small(service, contention, episode, overdue)) continue;
+  for (const Episode& whole : find_episodes(service.process, contention)) {
+    const std::optional<Episode> usual = without_slowdown(whole, contention);
+    if (!usual || !is_only_too_small(service, contention, *usual, overdue)) continue;
+    const Episode& episode = *usual;
     std::ranges::transform(counts, episode.counts, counts.begin(), std::plus{});
     peak = std::max(peak, episode.peak_demand());
     size = std::ranges::max(size, size_for(episode, contention, service.process.interval), {}, &Size::slots);

@@ -31,6 +31,7 @@ bool replaces(const Finding& later, const Finding& earlier) {
              (later.count * 2 >= earlier.grounds.limit || !kKinds[later.kind].per_site);
     case Kind::hung_read:
       return later.route == earlier.route && (later.kind == Kind::long_holders || later.kind == Kind::slow_upstream);
+    case Kind::abandoned: return later.site == earlier.site && later.kind == Kind::leaked;
     case Kind::held_elsewhere:
     case Kind::long_holders:
     case Kind::nested_lease:
@@ -39,6 +40,15 @@ bool replaces(const Finding& later, const Finding& earlier) {
       return later.kind == Kind::throttled || (later.site == earlier.site && later.kind == Kind::long_holders);
     default: return false;
   }
+}
+
+bool has_timed_out(const Process& process, const Finding& finding) {
+  for (const Pool& pool : process.pools) {
+    const auto route = std::ranges::find(pool.routes, finding.route, &Route::name);
+    if (pool.name == finding.pool && route != pool.routes.end() && route->counts[Count::wait_timeouts] != 0)
+      return true;
+  }
+  return false;
 }
 
 News describe(const Finding& finding) {
@@ -122,8 +132,10 @@ std::vector<News> Tracker::update(const Process& process, std::vector<Finding> f
     if (tracked.finding.active) return false;
     // These end only by being proved wrong, or by becoming a leak.
     const Kind kind = tracked.finding.kind;
-    const bool withdrawn =
-        kind == Kind::abandoned || kind == Kind::risky_config || (kind == Kind::leaked && !tracked.finding.site);
+    // A thread that wanted more slots than there are was no false suspicion, if callers timed out.
+    const bool suspicion =
+        kind == Kind::abandoned && !(tracked.finding.grounds.size_helps && has_timed_out(process, tracked.finding));
+    const bool withdrawn = suspicion || kind == Kind::risky_config || (kind == Kind::leaked && !tracked.finding.site);
     return withdrawn || now - tracked.seen_ms > keep_ended_ms_ || is_replaced(tracked, now);
   });
   // A table that keeps changing its story must not grow this without end.

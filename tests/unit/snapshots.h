@@ -2,7 +2,7 @@
 
 // Builds snapshots by hand, for the tests of diagnosis.
 
-#include "agent/diagnose/diagnose.h"
+#include "agent/diagnose/evidence.h"
 
 namespace leasewatch::test {
 
@@ -69,6 +69,7 @@ class Scene {
       for (const auto& entry : counts) {
         std::visit([&](auto what) { route().counts[what] += interval.counts[what] = entry.second; }, entry.first);
       }
+      if (number + 600 > kNow) add_counts(route().last_ten_minutes, interval);
       route().history.push_back(interval);
     }
     return *this;
