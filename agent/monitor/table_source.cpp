@@ -5,8 +5,6 @@
 namespace leasewatch {
 namespace {
 
-// A table may have new frames again by the time that the last are named.
-constexpr int kMostReadsAtOnce = 6;
 constexpr Millis kPatiencePerReadMs = 50;
 
 }  // namespace
@@ -18,21 +16,21 @@ std::unique_ptr<TableSource> TableSource::open(const FoundTable& found, const Mo
 
 TableSource::TableSource(MappedTable table, const FoundTable& found, const MonitorOptions& options)
     : table_(std::move(table)),
-      reader_(*table_, options.skip_packages,
-              ProcessFiles(found.pid, found.pidfd, options.supervising ? owner_of(found.file) : std::nullopt)),
+      symbolizer_({found.pid, found.pidfd, options.supervising ? owner_of(found.file) : std::nullopt}),
+      reader_(*table_, options.skip_packages, this),
       most_patience_ms_(options.naming_patience_ms),
       patience_ms_(most_patience_ms_) {}
 
 std::optional<Process> TableSource::read_with_names(bool all_histories) {
   using Histories = TableReader::Histories;
-  StackReader& stacks = reader_.stacks();
   patience_ms_ = std::min(patience_ms_ + kPatiencePerReadMs, most_patience_ms_);
-  for (int reads = 0; reads < kMostReadsAtOnce; ++reads) {
-    Process process = reader_.read(all_histories ? Histories::all : Histories::troubled);
-    if (!stacks.lacks_names()) return process;
-    if (!stacks.await_names(patience_ms_)) break;
-  }
-  return std::nullopt;
+  return reader_.read(all_histories ? Histories::all : Histories::troubled);
 }
+
+const std::vector<Location>* TableSource::find(const RawFrame& frame) {
+  return symbolizer_.locate(frame.path, frame.build_id, frame.offset, frame.wants_lines);
+}
+
+bool TableSource::await() { return !symbolizer_.is_behind() || symbolizer_.catch_up(patience_ms_); }
 
 }  // namespace leasewatch

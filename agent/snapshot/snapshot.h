@@ -167,6 +167,13 @@ struct Pool {
   uint64_t forgotten_leases = 0;  // granted on routes that are no longer listed
 };
 
+// The sums of all the routes that a process once had and no longer lists, whether or not any read saw them.
+struct Forgotten {
+  Counts counts{};
+  Histogram waits{};
+  Histogram holds{};
+};
+
 struct UnseenClient {
   std::string client;
   std::string reason;
@@ -187,6 +194,7 @@ struct Process {
   std::vector<Peer> peers;     // its outgoing sockets that no known pool owns
   bool kernel_only = false;    // it has no table, and only its sockets are known
   double throttled_share = 0;  // of the last few seconds, in which its cgroup had run out of CPU time
+  Forgotten forgotten;
 };
 
 }  // namespace leasewatch

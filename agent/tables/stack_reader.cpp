@@ -15,11 +15,9 @@ constexpr size_t kMostBytesKept = size_t{96} << 20;
 
 }  // namespace
 
-StackReader::StackReader(const table::Table& table, const std::vector<std::string>& libraries,
-                         std::optional<ProcessFiles> files)
-    : table_(table) {
+StackReader::StackReader(const table::Table& table, const std::vector<std::string>& libraries, NativeNames* names)
+    : table_(table), names_(names) {
   for (const std::string& prefix : libraries) owners_.add(kWords[Word::library].key, prefix);
-  if (files) symbolizer_.emplace(std::move(*files));
 }
 
 std::string StackReader::text(table::TextId id) const { return printable(raw_text(id)); }
@@ -57,9 +55,20 @@ std::shared_ptr<const Description> StackReader::description(table::AdapterId ada
 const std::vector<Location>* StackReader::names_of(const std::string& module, uint32_t offset) {
   static const std::vector<Location> kNone;
   const size_t split = module.rfind('\n');
-  if (!symbolizer_ || split == std::string::npos) return &kNone;
+  if (names_ == nullptr || split == std::string::npos) return &kNone;
   const std::string path = module.substr(0, split);
-  return symbolizer_->locate(path, module.substr(split + 1), offset, !owners_.is_plumbing(path));
+  return names_->find({path, module.substr(split + 1), offset, !owners_.is_plumbing(path)});
+}
+
+bool StackReader::name_new_frames() {
+  for (const uint32_t count = std::min(table_.header.frames.acquire(), table::kMaxFrames); frames_asked_ < count;
+       ++frames_asked_) {
+    const table::Frame& frame = table_.frames[frames_asked_];
+    if (frame.runtime.get() == Runtime::native) names_of(raw_text(frame.file.get()), frame.line.get());
+  }
+  lacks_names_ = names_ != nullptr && !names_->await();
+  if (!lacks_names_) frames_named_ = frames_asked_;
+  return !lacks_names_;
 }
 
 Stack StackReader::read_native_frame(const std::string& module, uint32_t offset, Stack caller) {
@@ -95,6 +104,8 @@ Stack StackReader::stack(table::StackId id) {
   if (id == 0) return nullptr;
   if (const auto known = stacks_.find(id); known != stacks_.end()) return known->second;
   if (id >= std::min(table_.header.frames.acquire(), table::kMaxFrames) || bytes_kept_ > kMostBytesKept) return nullptr;
+  // It was added while the table was being read.
+  if (id >= frames_named_ && (lacks_names_ || !name_new_frames())) return nullptr;
 
   std::vector<table::StackId> unread;
   Stack stack;
@@ -107,12 +118,6 @@ Stack StackReader::stack(table::StackId id) {
     const table::StackId caller = table_.frames[at].caller.get();
     at = caller < at ? caller : 0;
   }
-  const auto is_unnamed = [&](table::StackId at) {
-    const table::Frame& frame = table_.frames[at];
-    return frame.runtime.get() == Runtime::native && names_of(raw_text(frame.file.get()), frame.line.get()) == nullptr;
-  };
-  // Counted, so that all of them are asked for at once.
-  if (std::ranges::count_if(unread, is_unnamed) != 0) return nullptr;
   if (stack && stack->depth + unread.size() > table::kMaxStackDepth) stack = nullptr;
   for (const table::StackId at : std::views::reverse(unread)) {
     stack = stacks_[at] = read_frame(table_.frames[at], stack);

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "agent/snapshot/owners.h"
-#include "agent/symbols/symbolizer.h"
+#include "agent/tables/native_names.h"
 #include "shim/table/layout.h"
 
 namespace leasewatch {
@@ -12,9 +12,8 @@ namespace leasewatch {
 class StackReader {
  public:
   // `libraries`: name prefixes of frames that are never a site, besides those that the table lists. With no
-  // `files`, native frames stay modules and offsets.
-  StackReader(const table::Table& table, const std::vector<std::string>& libraries,
-              std::optional<ProcessFiles> files = {});
+  // `names`, native frames stay modules and offsets.
+  StackReader(const table::Table& table, const std::vector<std::string>& libraries, NativeNames* names = nullptr);
 
   // Printable, whatever the table holds.
   std::string text(table::TextId id) const;
@@ -24,9 +23,10 @@ class StackReader {
   void refresh_descriptions();
   std::shared_ptr<const Description> description(table::AdapterId adapter) const;
 
-  // While this is true, stacks with new native frames have been read as null. Read again after await_names().
-  bool lacks_names() const { return symbolizer_ && symbolizer_->is_behind(); }
-  bool await_names(Millis& patience_ms) { return !symbolizer_ || symbolizer_->catch_up(patience_ms); }
+  // Has the native frames that were added since the last call named. False if their names have yet to come.
+  bool name_new_frames();
+  // While this is true, stacks with new native frames are read as null.
+  bool lacks_names() const { return lacks_names_; }
 
  private:
   std::string raw_text(table::TextId id) const;
@@ -40,7 +40,10 @@ class StackReader {
   std::map<table::AdapterId, std::shared_ptr<Description>> descriptions_{{0, std::make_shared<Description>()}};
   std::unordered_map<table::StackId, Stack> stacks_;
   size_t bytes_kept_ = 0;
-  std::optional<Symbolizer> symbolizer_;
+  NativeNames* names_;
+  uint32_t frames_asked_ = 1;
+  uint32_t frames_named_ = 1;
+  bool lacks_names_ = false;
 };
 
 }  // namespace leasewatch

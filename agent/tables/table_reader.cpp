@@ -1,6 +1,7 @@
 #include "agent/tables/table_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/snapshot/names.h"
 #include "agent/util/text.h"
@@ -61,10 +62,18 @@ std::string text_in(const std::array<table::Cell<char>, N>& cells) {
   return printable(bytes);
 }
 
+// "hikaricp pool", with no version, so that it is the same after an upgrade.
+std::string name_by_client(std::string_view client) {
+  const auto* version =
+      std::ranges::adjacent_find(client, [](char one, char next) { return one == ' ' && next >= '0' && next <= '9'; });
+  const std::string name(client.begin(), version);
+  return name.empty() ? "unknown" : name.ends_with("pool") ? name : name + " pool";
+}
+
 // "ReviewClient.<init>": the same after a restart, and after an edit that moves the line.
-std::string pool_name(const Stack& made_at) {
+std::string pool_name(const Stack& made_at, std::string_view client) {
   const Frame* site = site_of(made_at);
-  if (site == nullptr) return "unknown";
+  if (site == nullptr) return name_by_client(client);
   const std::string& function = site->location.function;
   if (const size_t offset = function.find("+0x"); offset != std::string::npos) return function.substr(0, offset);
   const size_t method = function.rfind('.');
@@ -111,9 +120,8 @@ Counts read_minutes(const table::History& history, uint32_t interval) {
 
 }  // namespace
 
-TableReader::TableReader(const table::Table& table, const std::vector<std::string>& libraries,
-                         std::optional<ProcessFiles> files)
-    : table_(table), stacks_(table, libraries, std::move(files)) {}
+TableReader::TableReader(const table::Table& table, const std::vector<std::string>& libraries, NativeNames* names)
+    : table_(table), stacks_(table, libraries, names) {}
 
 Route TableReader::read_route(table::RouteId id, bool pool_complete, bool with_history, uint32_t interval) const {
   const table::Route& source = table_.routes[id % table::kMaxRoutes];
@@ -166,8 +174,9 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, bool with_h
 Pool TableReader::read_pool(const table::Pool& source, table::MakerId maker_id) {
   const table::Maker& maker = table_.makers[maker_id];
   const Stack made_at = stacks_.stack(maker.made_at.get());
-  return {.name = pool_name(made_at),
-          .client = stacks_.text(maker.client.get()),
+  const std::string client = stacks_.text(maker.client.get());
+  return {.name = pool_name(made_at, client),
+          .client = client,
           .made_at = made_at,
           .closed_at = stacks_.stack(source.closed_at.get()),
           .limit = bounded(source.limit.get()),
@@ -345,19 +354,28 @@ void TableReader::read_sockets(const RouteIndex& routes) {
   sockets_read_ = bound;
 }
 
-Process TableReader::read(Histories histories) {
+std::optional<Process> TableReader::read(Histories histories) {
   const table::Header& header = table_.header;
   stacks_.refresh_descriptions();
+  if (!stacks_.name_new_frames()) return std::nullopt;
   Process process{.service = stacks_.text(header.service.get()),
                   .now_ms = time_of(header.now_ms),
                   .interval = bounded(header.interval.get())};
+  // Before the routes, so that none is counted both here and there.
+  copy_cells(table_.forgotten.counts, process.forgotten.counts);
+  fold_unknown_outcomes(process.forgotten.counts);
+  copy_cells(table_.forgotten.waits, process.forgotten.waits);
+  copy_cells(table_.forgotten.holds, process.forgotten.holds);
+  process.dropped["stacks_over_budget"] = table_.forgotten.stacks_skipped.get();
+  std::atomic_thread_fence(std::memory_order_acquire);
   const RouteIndex routes = read_routes(process, read_pools(process), histories);
   read_leases(routes, process.now_ms);
   read_sites(routes);
   read_looks(routes, process.interval);
   process.wall_ms = time_of(header.wall_ms);
-  // New sockets are told once, so they are kept for the read that counts.
-  if (!stacks_.lacks_names()) read_sockets(routes);
+  // New sockets are told once, so they are kept for a read that counts.
+  if (stacks_.lacks_names()) return std::nullopt;
+  read_sockets(routes);
   for (uint32_t i = 0, used = in_use(header.unseen, table::kMaxUnseen); i < used; ++i) {
     if (const table::TextId client = table_.unseen[i].client.acquire(); client != 0)
       process.unseen.push_back({stacks_.text(client), stacks_.text(table_.unseen[i].reason.get())});

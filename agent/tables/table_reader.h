@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "agent/snapshot/snapshot.h"
@@ -12,15 +13,14 @@ namespace leasewatch {
 class TableReader {
  public:
   explicit TableReader(const table::Table& table, const std::vector<std::string>& libraries = {},
-                       std::optional<ProcessFiles> files = {});
+                       NativeNames* names = nullptr);
 
   // A route that has never had trouble needs its history only for a timeline, and reading it is most of the work.
   enum class Histories : uint8_t { troubled, all };
 
-  // Leaves the process's identity (key, pid, labels, exited) to the caller.
-  Process read(Histories histories = Histories::all);
-
-  StackReader& stacks() { return stacks_; }
+  // Leaves the process's identity (key, pid, labels, exited) to the caller. Nothing while native frames are still
+  // being named.
+  std::optional<Process> read(Histories histories = Histories::all);
 
  private:
   // By slot; null where there is no such route.

@@ -21,6 +21,18 @@ bool start_next_generation(table::Route& route) {
   return false;
 }
 
+void add_to(table::Forgotten& sums, const table::Route& route) {
+  const auto add = [](table::Cell<uint64_t>& sum, uint64_t amount) {
+    if (amount != 0) sum.set(sum.get() + amount);
+  };
+  for (size_t count = 0; count < sums.counts.size(); ++count) add(sums.counts[count], table::total_of(route, count));
+  for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
+    add(sums.waits[bucket], route.waits[bucket].get() + (bucket == 0 ? route.quick_grants.get() : 0));
+    add(sums.holds[bucket], route.holds[bucket].get() + (bucket == 0 ? route.quick_reuses.get() : 0));
+  }
+  add(sums.stacks_skipped, route.stacks_skipped.get() + route.quick_reuses.get());
+}
+
 }  // namespace
 
 RouteBook::RouteBook(TableView& table) : table_(table) {
@@ -36,6 +48,7 @@ bool RouteBook::retire(uint32_t slot) {
   table::Pool& pool = table_.pools[route.pool.get()];
   if (pool.first_route.get() == route.id.get()) pool.first_route.set(0);
   table::withdraw(route.id);
+  add_to(table_.forgotten, route);
   table_.makers[pool.maker.get()].forgotten_leases.add(table::calls_granted(route));
 
   const Links links = std::exchange(links_[slot], {});

@@ -28,6 +28,7 @@ class TableView {
   }
 
   table::Header& header = head_.header;
+  table::Forgotten& forgotten = head_.forgotten;
   decltype(head_.unseen)& unseen = head_.unseen;
   decltype(head_.facts)& facts = head_.facts;
   decltype(head_.looks)& looks = head_.looks;

@@ -326,8 +326,17 @@ struct Header {
   const Cell<uint64_t>& dropped(Dropped what) const { return dropped_by_kind[static_cast<size_t>(what)]; }
 };
 
+// The sums of the routes whose records have been given up.
+struct Forgotten {
+  Counters<Cell<uint64_t>> counts;
+  std::array<Cell<uint64_t>, kBuckets> waits;
+  std::array<Cell<uint64_t>, kBuckets> holds;
+  Cell<uint64_t> stacks_skipped;
+};
+
 struct Head {
   Header header;
+  Forgotten forgotten;
   std::array<Unseen, kMaxUnseen> unseen;
   std::array<Fact, kMaxFacts> facts;
   std::array<Look, kRecentLooks> looks;

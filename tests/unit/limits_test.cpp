@@ -58,13 +58,13 @@ TEST(Limit, PoolsInUse) {
   EXPECT_TRUE(rig.lease(catalog.route(unrecorded, "route")));
 }
 
-TEST(Limit, PastSoManyStacksThatMakePoolsAPoolHasNoName) {
+TEST(Limit, PastSoManyStacksThatMakePoolsAPoolIsNamedByItsClient) {
   Rig rig;
   for (uint32_t line = 1; line <= table::kMaxMakers; ++line)
     rig.recorder.catalog.forget_pool(rig.recorder.catalog.open_pool("client", 0, rig.stack("make", line)));
   EXPECT_TRUE(rig.lease(rig.route("route")));
   const Process process = rig.read();
-  EXPECT_EQ(std::ranges::find(process.pools, 1U, &Pool::leased)->name, "unknown");
+  EXPECT_EQ(std::ranges::find(process.pools, 1U, &Pool::leased)->name, "client pool");
 }
 
 TEST(Limit, NameLength) {

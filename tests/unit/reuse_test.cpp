@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <thread>
 
 #include "agent/diagnose/diagnose.h"
@@ -115,6 +116,20 @@ TEST(Reuse, ThePoolsOfOneLineAndTheirLeasesAreAllCounted) {
     }
     EXPECT_EQ(made_ended_leases, (std::array<uint64_t, 3>{9000, closed ? 9000U : 0U, 9000}));
   }
+}
+
+TEST(Reuse, TheCountsOfRoutesThatNoReadSawAreKept) {
+  constexpr uint32_t kHosts = 10'000;
+  Service service;
+  service.crawl(kHosts);
+  const Process process = service.read();
+  const Forgotten& forgotten = process.forgotten;
+  const uint64_t unlisted = kHosts - process.pools.at(0).routes.size();
+  EXPECT_GT(unlisted, 0);
+  EXPECT_EQ(std::pair(forgotten.counts[Count::grants], forgotten.counts[Outcome::reused]),
+            std::pair(unlisted, unlisted));
+  for (const Histogram& times : {forgotten.waits, forgotten.holds})
+    EXPECT_EQ(std::reduce(times.begin(), times.end()), unlisted);
 }
 
 TEST(Reuse, AThousandLivePoolsFromOneLineKeepTheirOwnLimits) {

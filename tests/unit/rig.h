@@ -69,7 +69,9 @@ class Rig {
     fstat(file_.get(), &status);
     return static_cast<size_t>(status.st_blocks) * 512;
   }
-  Process read() { return reader.read(); }
+  Process read() {
+    return reader.read().value();  // NOLINT(bugprone-unchecked-optional-access): no names are awaited
+  }
 
   table::Table& table = *static_cast<table::Table*>(table_memory_.memory);
   shim::Recorder& recorder;
