@@ -21,7 +21,8 @@ class Origin {
   // A handle's next URL tends to have the same origin as its last. After a colon or a slash, a slash does not end one.
   bool starts(const char* url) const {
     if (length_ == 0 || text_[length_ - 1] == ':' || text_[length_ - 1] == '/') return false;
-    return std::strncmp(url, text_.data(), length_) == 0 && url[length_] == '/';
+    return std::strncmp(url, text_.data(), length_) == 0 && url[length_] == '/' &&
+           std::strchr(url + length_, '@') == nullptr;
   }
   void cut_from(const char* url);
 

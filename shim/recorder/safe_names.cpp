@@ -152,11 +152,6 @@ bool skip_counted_word(Text& text) {
 
 SafeName safe_route_name(Text address, Text label) {
   SafeName name;
-  if (const size_t open = address.rfind(" ("); label.empty() && address.starts_with("jdbc") && address.ends_with(')') &&
-                                               open != Text::npos && !has(address, "=?;@")) {
-    label = {address.data() + open + 2, address.size() - open - 3};
-    address = at_most(address, open);
-  }
   if (address.empty()) {
     name.append("unnamed");
   } else if (address.starts_with("jdbc:")) {
