@@ -22,13 +22,14 @@ void wait(void* state, uint32_t timeout_ms, leasewatch_lease* lease) {
   Route& route = *static_cast<Route*>(state);
   Session* session = session_of(route);
   if (session == nullptr) return;
-  const uint64_t thread = route.pool->asynchronous ? 0 : std::bit_cast<uint64_t>(pthread_self());
+  const uint64_t thread = route.pool->asynchronous ? 0 : native::own_thread();
   const auto try_wait = [&] {
     return session->wait(lease->route = route.id.get(), timeout_ms, thread, nullptr, route.pool);
   };
   LeaseId id = try_wait();
   if (!id && lease->route != 0 && !session->recorder.catalog.is_current(lease->route) && enter_table(route) == session)
     id = try_wait();
+  if (thread != 0) session->watch(id).holder.set(native::own_clock());
   if (id.capture_stack) session->capture_stack(id);
   lease->session = session;
   lease->id = std::bit_cast<uint64_t>(id);
@@ -46,13 +47,21 @@ void grant(Session& session, LeaseId id, const leasewatch_connection* reused) {
 // The slot of a lease that has ended may be another's by now.
 void set_activity(Session& session, LeaseId id, Activity activity) {
   if (session.leases.phase(id) == Phase::free) return;
-  session.watch(id).activity.set(activity);
-  session.watch(id).moved();
+  native::Watch& watch = session.watch(id);
+  watch.activity.set(activity);
+  watch.moved();
+  if (watch.holder.get() == 0 || watch.holder.get() == native::own_clock()) return;
+  watch.holder.set(native::own_clock());
+  session.leases.hand_to(id, native::own_thread());
 }
 
-void reading(Session& session, LeaseId id) { set_activity(session, id, Activity::reading); }
+void reading(Session& session, LeaseId id) {
+  session.note_reported_read(session.leases.route_id_of(id));
+  set_activity(session, id, Activity::reading);
+}
 
 void progress(Session& session, LeaseId id) {
+  session.note_reported_read(session.leases.route_id_of(id));
   set_activity(session, id, session.leases.phase(id) == Phase::sending ? Activity::reading : Activity::idle);
 }
 
@@ -72,13 +81,13 @@ void connected(Session& session, LeaseId id) { session.leases.connected(id); }
 
 void request(Session& session, LeaseId id, uint32_t read_timeout_ms) {
   session.leases.sending(id, read_timeout_ms);
-  reading(session, id);
+  set_activity(session, id, Activity::reading);
 }
 
 void response(Session& session, LeaseId id, uint32_t status) {
-  // A protocol with no statuses has no errors to take stacks for.
-  if (session.leases.responded(id, status) && status != 0) session.capture_stack(id);
-  progress(session, id);
+  if (session.leases.responded(id, status)) session.capture_stack(id);
+  const bool awaits_reader = status != 0 && session.reports_reads(session.leases.route_id_of(id));
+  set_activity(session, id, awaits_reader ? Activity::idle : Activity::unknown);
 }
 
 void failed(Session& session, LeaseId id, int timed_out) { session.leases.failed(id, timed_out != 0); }

@@ -59,10 +59,11 @@ void wait_on(Easy& easy, Session& session, Route route) {
   transfer.multiplexed = false;
   transfer.cookie = 0;
   transfer.attempt_count = 0;
-  // No thread: one that adds a transfer does not wait for it, and curl_easy_perform() never queues.
+  // A thread that adds a transfer to a multi handle does not wait for it.
   const Multi* multi = easy.multi;
-  transfer.lease = session.wait(route.id, lease_timeout(easy, pool), 0, judge_transfer,
-                                multi != nullptr ? multi->driver : nullptr, multi != nullptr ? multi->running : 0);
+  transfer.lease =
+      session.wait(route.id, lease_timeout(easy, pool), multi == nullptr ? native::own_thread() : 0, judge_transfer,
+                   multi != nullptr ? multi->driver : nullptr, multi != nullptr ? multi->running : 0);
 }
 
 void start_lease(Easy& easy, Session& session, Route route) {

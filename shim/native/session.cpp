@@ -83,6 +83,8 @@ void Session::orphan_leases(const void* context) {
     const LeaseId id = watches_[slot].id.acquire();
     if (!id || watches_[slot].context.get() != context) continue;
     leases.give_up(id, false);
+    Activity unknown = Activity::unknown;
+    watches_[slot].activity.replace(unknown, Activity::idle);
     leases.orphan(id, watches_[slot].activity.get());
   }
 }
@@ -96,10 +98,14 @@ void Session::examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_ke
   if (memory.socket.connected) leases.handshaking(memory.id);
 
   const Judge judge = watch.judge.get();
-  const Activity activity = judge != nullptr ? judge(*this, watch, memory) : watch.activity.get();
+  Activity activity = judge != nullptr ? judge(*this, watch, memory) : watch.activity.get();
   // Bytes that pile up unread are not the holder's progress.
   if (memory.socket.open && (activity != Activity::idle || !memory.socket.readable))
     memory.bytes = memory.socket.bytes_moved;
+  if (judge == nullptr && activity == Activity::unknown) {
+    // A holder that says nothing may be at work. It is not if its response lies unread, or if the process is ending.
+    if (last || (memory.socket.readable && leases.phase(memory.id) == Phase::responded)) activity = Activity::idle;
+  }
   const auto request = recorder.inspector.observe(memory.id, activity, progress + memory.bytes);
   const table::StackId stack = watch.stack.acquire();
   if (request == shim::Inspector::Request::describe || (last && stack != 0)) {
@@ -121,6 +127,7 @@ void Session::examine(bool last) {
     if (!seen_before) memory = {.id = id, .progress = watches_[slot].progress.get()};
     examine_lease(watches_[slot], memory, last || (seen_before && (tick + slot) % period == 0), last);
   }
+  if (!last) looks_.look_round(used);
   for (uint32_t slot = 1; slot <= last_idle_slot_.get(); ++slot) {
     const auto [route, count] = idle_[slot].get();
     for (uint32_t left = std::min(count, table::kMaxLeases); left != 0; --left)

@@ -3,6 +3,7 @@
 // What the C API and the libcurl adapter share: this process's recorder, and what the ticker needs of each open lease.
 
 #include "shim/native/call_stacks.h"
+#include "shim/native/holder_looks.h"
 #include "shim/native/socket_state.h"
 #include "shim/recorder/recorder.h"
 
@@ -33,11 +34,12 @@ struct alignas(64) Watch {
   table::Cell<Judge> judge;  // null: go by `activity`
   table::Cell<const void*> context;
   table::Cell<uint64_t> cookie;
-  std::array<table::Cell<uint64_t>, 2> thread_name;
   table::Cell<int> fd;
   table::Cell<table::StackId> stack;
   table::Cell<uint32_t> progress;
+  table::Cell<clockid_t> holder;  // its thread's clock, or 0 if it is not to be looked at
   table::Cell<Activity> activity;
+  std::array<table::Cell<uint64_t>, 2> thread_name;
 
   void moved() { progress.set(progress.get() + 1); }
 };
@@ -65,7 +67,8 @@ class Session {
     fresh.context.set(context);
     fresh.cookie.set(0);
     fresh.stack.set(0);
-    fresh.activity.set(judge != nullptr ? Activity::unknown : Activity::idle);
+    fresh.holder.set(0);
+    fresh.activity.set(Activity::unknown);
     fresh.id.publish(id);
     return id;
   }
@@ -97,6 +100,12 @@ class Session {
     last_idle_slot_.raise(route % table::kMaxRoutes);
   }
 
+  // Only where holders say when they read does silence mean that nobody is reading.
+  void note_reported_read(table::RouteId route) {
+    if (!reports_reads(route)) reports_reads_[route % table::kMaxRoutes].set(route);
+  }
+  bool reports_reads(table::RouteId route) const { return reports_reads_[route % table::kMaxRoutes].get() == route; }
+
   shim::Recorder& recorder;
   shim::Leases& leases;
   CallStacks stacks;
@@ -121,6 +130,8 @@ class Session {
   table::Cell<uint32_t> ticks_;
   table::Cell<uint32_t> last_idle_slot_;
   shim::ZeroedArray<table::Cell<IdleCount>, table::kMaxRoutes> idle_;
+  shim::ZeroedArray<table::Cell<table::RouteId>, table::kMaxRoutes> reports_reads_;
+  HolderLooks looks_{*this};
   shim::GrowingArray<Watch, table::kMaxLeases> watches_;
   shim::GrowingArray<LeaseMemory, table::kMaxLeases> memories_;
 };

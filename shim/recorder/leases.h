@@ -55,6 +55,9 @@ class Leases {
     const table::LeaseState state = table::state_of(table_.leases[id.slot]);
     return state.generation == id.generation ? state.phase : Phase::free;
   }
+  // These may be another lease's, if this one has ended.
+  table::RouteId route_id_of(LeaseId id) const { return table_.leases[id.slot].route.get(); }
+  uint64_t thread_of(LeaseId id) const { return table_.leases[id.slot].thread.get(); }
   // Moves a holder to another phase if it is still in `from`, and counts nothing.
   void shift(LeaseId id, Phase from, Phase to);
 

@@ -40,6 +40,7 @@ struct Process {
   table::Cell<uint32_t> stop_ticking;  // a futex
   Millis next_tick_ms = 0;
   bool table_closed = false;
+  table::Cell<bool> expects_checkpoint;
 };
 constinit Process process;
 constinit std::array<char, 128> default_service{};
@@ -143,6 +144,8 @@ Recorder* create_recorder(std::string_view service) {
     alignas(TableView) std::array<char, sizeof(TableView)> view;
     alignas(Recorder) std::array<char, sizeof(Recorder)> recorder;
   };
+  errno = table::kNoticeCheckpoint;
+  if (process.expects_checkpoint.get()) return nullptr;
   auto* memory = static_cast<Memory*>(map_zeroed(sizeof(Memory)));
   errno = ENOMEM;
   if (memory == nullptr) return nullptr;
@@ -205,6 +208,8 @@ void resume_ticker() {
   if (recorder != nullptr && !start_ticker(recorder))
     recorder->catalog.add_unseen("open leases", "the system refused the shim a thread after a fork");
 }
+
+void expect_checkpoint() { process.expects_checkpoint.set(true); }
 
 void set_default_service(std::string_view name) {
   name = at_most(name, default_service.size() - 1);

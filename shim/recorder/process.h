@@ -11,6 +11,9 @@ namespace leasewatch::shim {
 // recorder. It must leave its parent's alone, since a thread that is gone may hold that one's locks.
 Recorder* start_recorder(std::string_view service = {});
 
+// The process is to be checkpointed. From now on start_recorder() makes no table, and has it listed as unseen.
+void expect_checkpoint();
+
 // The service's name, where neither the environment nor start_recorder() gives one. It is copied, and outlasts a fork.
 void set_default_service(std::string_view name);
 // A better name for a recorder that has started. One from the environment stands.

@@ -12,5 +12,7 @@ namespace leasewatch::table {
 inline constexpr uint64_t kNoticeMark = 0x6c77'6e6f'7469'6300;
 // The table is there and mapped, but the service has closed its descriptor.
 inline constexpr int kNoticeClosed = EBADF;
+// The shim made none, because an open memfd makes a checkpoint of the process fail.
+inline constexpr int kNoticeCheckpoint = ECANCELED;
 
 }  // namespace leasewatch::table

@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_compile_options(-g)
 
-foreach(program curl_incidents curl_routes lifecycle)
+foreach(program curl_incidents curl_routes lifecycle own_pool)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE CURL::libcurl leasewatch::api Threads::Threads)
 endforeach()
