@@ -108,7 +108,7 @@ void Session::examine_lease(const Watch& watch, LeaseMemory& memory, bool ask_ke
   }
   const auto request = recorder.inspector.observe(memory.id, activity, progress + memory.bytes);
   const table::StackId stack = watch.stack.acquire();
-  if (request == shim::Inspector::Request::describe || (last && stack != 0)) {
+  if (request == shim::Inspector::Request::describe) {
     const ThreadName name{watch.thread_name[0].get(), watch.thread_name[1].get()};
     const std::string_view text(reinterpret_cast<const char*>(name.data()), sizeof name);
     recorder.inspector.describe(memory.id, stack, shim::at_most(text, text.find('\0')));

@@ -62,7 +62,8 @@ Inspector::Request Inspector::observe(LeaseId id, Activity activity, uint64_t pr
 
   if (memory->described || !state.has(LeaseState::kHasStack)) return Request::nothing;
   const bool contended = table::occupancy_of(table_.routes[lease.route.get()]).waiting != 0;
-  const bool telling = contended || state.has(LeaseState::kLeaked) || state.has(LeaseState::kOrphaned);
+  const bool telling =
+      describes_all_ || contended || state.has(LeaseState::kLeaked) || state.has(LeaseState::kOrphaned);
   return telling || lease.seen.held_ms.get() >= kDescribeAfterMs ? Request::describe : Request::nothing;
 }
 

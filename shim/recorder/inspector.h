@@ -27,6 +27,8 @@ class Inspector {
   void lost_by_library(table::RouteId route);
 
   void sweep(Millis now, Millis ran_ms);
+  // The process is ending, so every lease that has a stack is worth describing.
+  void describe_all() { describes_all_ = true; }
   // The process is ending: whatever stood still in its caller's hands over the last sweep is lost.
   void mark_ended_idle();
 
@@ -70,6 +72,7 @@ class Inspector {
   Catalog& catalog_;
   Leases& leases_;
   const bool keep_orphans_;
+  bool describes_all_ = false;
   uint32_t idle_sockets_ = 0;
   ZeroedArray<Memory, table::kMaxLeases> memories_;
   ZeroedArray<Tally, table::kMaxRoutes> tallies_;

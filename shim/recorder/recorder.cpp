@@ -72,6 +72,7 @@ void Recorder::finish() {
   }
   const std::lock_guard lock(ticking_, std::adopt_lock);
   if (std::exchange(finished_, true)) return;
+  inspector.describe_all();
   examine(now_ms(), true);
   if (!has_open_leases()) return;
   nanosleep(&kLastLook, nullptr);

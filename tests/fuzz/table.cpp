@@ -51,10 +51,11 @@ std::span<std::byte> first(Array& array, size_t count) {
 void keep_counts_small(table::Header& header) {
   constexpr uint32_t kMost = 24;
   for (table::Cell<uint32_t>* count : {&header.pools, &header.routes, &header.leases, &header.sites, &header.unseen,
-                                       &header.libraries, &header.idle_sockets}) {
+                                       &header.facts, &header.frames, &header.idle_sockets}) {
     count->set(std::min(count->get(), kMost));
   }
-  header.sockets_bound.set(std::min<uint64_t>(header.sockets_bound.get(), kMost));
+  for (table::Cell<uint64_t>* count : {&header.sockets_bound, &header.looks})
+    count->set(std::min<uint64_t>(count->get(), kMost));
 }
 
 // An output costs several times as much as reading and diagnosis together, so few runs have one.
@@ -76,7 +77,7 @@ void render(const Process& process, const Report& report, size_t lot) {
 void take_through_the_agent(table::Table& table, size_t lot) {
   constexpr size_t kRunsPerWholeScan = 1021;
   if (lot % kRunsPerWholeScan != 0) keep_counts_small(table.header);
-  Process process = TableReader(table).read();
+  Process process = TableReader(table).read().value_or(Process{});
   SocketLedger ledger;
   ledger.learn(process, 0);
   ledger.annotate(process);
@@ -98,7 +99,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   leasewatch::table::Table& table = rig.table;
   static const std::array regions{std::as_writable_bytes(std::span(&table.header, 1)),
                                   first(table.unseen, 1),
-                                  first(table.libraries, 1),
+                                  first(table.facts, 1),
+                                  first(table.looks, 2),
+                                  first(table.makers, 2),
+                                  std::as_writable_bytes(std::span(&table.forgotten, 1)),
                                   first(table.pools, 3),
                                   first(table.routes, 4),
                                   first(table.leases, 14),
@@ -107,8 +111,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                   first(table.text, 160),
                                   first(table.idle_sockets, 2),
                                   first(table.recent_sockets, 8),
-                                  first(table.histories[1], 6),
-                                  first(table.histories[2], 6)};
+                                  first(table.histories[1].seconds, 6),
+                                  first(table.histories[2].seconds, 6),
+                                  first(table.histories[2].minutes, 2)};
   static const std::vector<std::vector<std::byte>> originals = [] {
     fill(rig);
     std::vector<std::vector<std::byte>> copies;
