@@ -67,7 +67,7 @@ def test_fastapi_with_a_session_that_is_never_closed(store):
     with store.load("/leak", callers=1, pause_s=0.1):
         finding = store.run.await_finding("leaked")
     assert_at(finding["site"], STORE, "site: leak")
-    assert (finding["service"], finding["pool"]) == ("store", "store.main.<module>")
+    assert (finding["service"], finding["pool"]) == ("store", "main.<module>")
     assert "async with" in finding["advice"]
 
 
@@ -137,8 +137,9 @@ def test_flask_on_four_workers_adds_up_and_names_a_leak(cleanup, preload):
     with Load(visit, callers=6, pause_s=0.1) as load:
         eventually(lambda: len(workers) == 4)
     assert set(load.statuses) == {200}
-    for client in ("sqlalchemy", "urllib3"):
-        eventually(lambda c=client: orders.run.metric("leases_total", client=c, service="orders") == load.statuses[200])
+    for route in (f"postgresql://127.0.0.1:{orders.database.port}", orders.upstream.url):
+        labels = {"service": "orders", "pool": "orders.<module>", "route": route}
+        eventually(lambda labels=labels: orders.run.metric("leases_total", **labels) == load.statuses[200])
     routes = orders.run.report()["routes"]
     assert {str(route["pid"]) for route in routes} == workers
     assert {route["pool"] for route in routes} == {"orders.<module>"}
@@ -172,7 +173,7 @@ def test_django_with_a_thread_that_keeps_its_connection(cleanup):
     finding = blog.run.await_finding("leaked")
     assert_at(finding["site"], "blog/urls.py", "site: notify")
     assert finding["service"] == "blog"
-    assert finding["pool"].startswith("django.db.")
+    assert finding["pool"] == "DatabaseWrapper.pool"
     assert "connection.close()" in finding["advice"]
 
 
