@@ -103,6 +103,10 @@ def reactor_netty(version):
     return f"io.projectreactor.netty:reactor-netty-http:{version}"
 
 
+def r2dbc_url(server):
+    return f"r2dbc:postgresql://{server.user}:{server.password}@{server.host}:{server.port}/{server.database}"
+
+
 def http_pool(client, folders, coordinates, limit_setting, peer=upstream, release=8, without=(), **facts):
     programs = Programs(("pool_driver", "pool_incidents", "pools/http", *folders), coordinates, release)
     facts = {"route": "http://127.0.0.1:{port}", "proves_leak": False, "own_leases": None} | facts

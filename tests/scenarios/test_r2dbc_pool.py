@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from harness import pool_incidents as shared
-from harness.http_pools import NEED_A_THREAD, all_but, each_of
+from harness.http_pools import NEED_A_THREAD, all_but, each_of, r2dbc_url
 from harness.java import Programs
 from harness.pools import Pool, incident_tests, postgresql
 
@@ -19,9 +19,7 @@ def programs(family, coordinates):
 
 def database(stage):
     server = postgresql(stage)
-    stage.options["r2dbc"] = (
-        f"r2dbc:postgresql://{server.user}:{server.password}@127.0.0.1:{server.port}/{server.database}"
-    )
+    stage.options["r2dbc"] = r2dbc_url(server)
     return server
 
 

@@ -26,6 +26,7 @@ final class Family extends HttpPool {
     client.setScheduler(new ScheduledExecutorScheduler("timeouts", true));
     client.setMaxConnectionsPerDestination(limit);
     client.setIdleTimeout(stage.number("idleTimeout", 200_000));
+    if (Boolean.getBoolean("trackLeaks")) Listener.trackLeaks(client);
     client.start();
   }
 

@@ -1,6 +1,11 @@
 package driver;
 
+import org.eclipse.jetty.client.HttpClient;
 import org.eclipse.jetty.client.InputStreamResponseListener;
 
-/** Jetty 12 has its listener in another package. */
-final class Listener extends InputStreamResponseListener {}
+/** What Jetty 12 has in other places than Jetty 9. */
+final class Listener extends InputStreamResponseListener {
+  static void trackLeaks(HttpClient client) {
+    throw new UnsupportedOperationException("Jetty 12 takes no stacks");
+  }
+}

@@ -1,6 +1,13 @@
 package driver;
 
+import org.eclipse.jetty.client.HttpClient;
+import org.eclipse.jetty.client.LeakTrackingConnectionPool;
 import org.eclipse.jetty.client.util.InputStreamResponseListener;
 
-/** Jetty 9 has its listener in another package. */
-final class Listener extends InputStreamResponseListener {}
+/** What Jetty 9 has in other places than Jetty 12. */
+final class Listener extends InputStreamResponseListener {
+  static void trackLeaks(HttpClient client) {
+    client.getTransport().setConnectionPoolFactory(
+        destination -> new LeakTrackingConnectionPool(destination, client.getMaxConnectionsPerDestination(), destination));
+  }
+}

@@ -1,0 +1,83 @@
+"""The CPU time of one call on Reactor Netty, r2dbc-pool, OkHttp, Jetty, AWS Netty and java.net.http.
+
+Each is timed beside that library's own way to name the line of a leak, where it has one.
+"""
+
+import contextlib
+import functools
+from statistics import median
+
+from bench.gets import ROUND_MS, ROUNDS, steady_round, warm_up
+from bench.measure import Row, interleaved, percents_over
+from bench.nginx import nginx
+from harness.databases import PostgreSQL
+from harness.http_pools import own_server, r2dbc_url, reactor_netty
+from harness.java import Programs, jdk
+from harness.paths import PROGRAMS, SHIM
+from harness.product import Conversation
+from harness.stage import Stage
+
+REACTOR_DEBUG = ("Reactor's debug mode", "-Dreactor.trace.operatorStacktrace=true")
+OKHTTP_LOG = ("OkHttp's logger at FINE", f"-Djava.util.logging.config.file={PROGRAMS}/bench_calls/okhttp-leaks.properties")
+JETTY_TRACKING = ("LeakTrackingConnectionPool", "-DtrackLeaks=true")
+
+
+def programs(folders, *coordinates):
+    return Programs(("pool_driver", "bench_calls", *folders.split()), coordinates, 17)
+
+
+NETTY = programs("pools/http pools/reactor_netty http2_server", reactor_netty("1.4.0"))
+OKHTTP = programs("pools/http pools/okhttp", "com.squareup.okhttp3:okhttp-jvm:5.5.1")
+JETTY = programs("pools/http pools/jetty pools/jetty9", "org.eclipse.jetty:jetty-client:9.4.53.v20231009")
+AWS = programs("pools/http pools/aws_netty", *(f"software.amazon.awssdk:{one}:2.59.7" for one in ("s3", "netty-nio-client")))
+R2DBC = programs(
+    "pools/reactor pools/r2dbc", "io.r2dbc:r2dbc-pool:1.0.2.RELEASE", "org.postgresql:r2dbc-postgresql:1.1.3.RELEASE"
+)
+PLAIN = programs("pools/reactor pools/reactor_pool", "io.projectreactor.addons:reactor-pool:1.3.0")
+
+
+def side_by_side(family, detector, options):
+    """The CPU time of a call in each of some rounds, from warm JVMs that take turns."""
+    monitors = {"none": ([], {}), "leasewatch": ([], {"LD_PRELOAD": SHIM})}
+    if detector:
+        monitors["detector"] = ([detector[1]], {})
+    with contextlib.ExitStack() as stack:
+        measures = {}
+        for monitor, (flags, env) in monitors.items():
+            # A server of the program's own needs a port for each JVM.
+            stage = Stage(stack, options=dict(options))
+            if options.get("streams"):
+                own_server()(stage)
+            java = [jdk() / "bin" / "java", "-XX:+UseG1GC", "-Xms256m", "-XX:-UseDynamicNumberOfCompilerThreads", *flags]
+            arguments = [f"{name}={value}" for name, value in stage.options.items()]
+            client = stack.enter_context(Conversation([*java, "-cp", family.class_path(), "com.shop.Calls", *arguments], env))
+            client.checkpoint()
+            warm_up(client)
+            measures[monitor] = functools.partial(steady_round, client, [client.pid], ROUND_MS)
+        return {monitor: [cpu for cpu, _ in rounds] for monitor, rounds in interleaved(ROUNDS, **measures).items()}
+
+
+def compare(repeats, client, family, goal, detector=None, **options):
+    runs = [side_by_side(family, detector, options) for _ in range(repeats)]
+
+    def added(monitor):
+        return [median(percents_over(run[monitor], run["none"])) for run in runs]
+
+    plain = f"{median(median(run['none']) for run in runs) / 1000:.1f} µs without"
+    own = f"{detector[0]}: {median(added('detector')):+.1f}%" if detector else "it has no detector of its own"
+    return Row(f"a call on {client}", "%", added("leasewatch"), goal, f"{plain}; {own}")
+
+
+def rows(repeats):
+    with nginx() as (url, _):
+        small = f"{url}/small"
+        yield compare(repeats, "reactor-netty", NETTY, 3, REACTOR_DEBUG, url=small)
+        yield compare(repeats, "reactor-netty-http2, with its server", NETTY, 3, REACTOR_DEBUG, streams=True)
+        yield compare(repeats, "okhttp", OKHTTP, 2, OKHTTP_LOG, url=small)
+        yield compare(repeats, "okhttp-dispatcher", OKHTTP, 3, OKHTTP_LOG, url=small, enqueue=True)
+        yield compare(repeats, "jetty-client", JETTY, 3, JETTY_TRACKING, url=small)
+        yield compare(repeats, "aws-netty", AWS, 3, url=small)
+        yield compare(repeats, "java.net.http", programs("pools/http pools/jdk_http"), 2, url=small)
+    with PostgreSQL() as server:
+        yield compare(repeats, "r2dbc-pool", R2DBC, 3, REACTOR_DEBUG, r2dbc=r2dbc_url(server))
+    yield compare(repeats, "reactor-pool, with no peer", PLAIN, None, REACTOR_DEBUG)
