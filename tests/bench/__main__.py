@@ -10,13 +10,14 @@ import resource
 import sys
 from pathlib import Path
 
-from bench import agent, gets, leases, pools, programs
+from bench import agent, clients, gets, leases, pools, programs
 from harness.paths import BUILD
 
 SECTIONS = {
     "leases": leases.rows,
     "pools": pools.rows,
     "gets": gets.get_rows,
+    "clients": clients.rows,
     "start": gets.start_rows,
     "native": programs.rows,
     "agent": agent.rows,

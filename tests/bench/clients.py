@@ -18,7 +18,10 @@ from harness.product import Conversation
 from harness.stage import Stage
 
 REACTOR_DEBUG = ("Reactor's debug mode", "-Dreactor.trace.operatorStacktrace=true")
-OKHTTP_LOG = ("OkHttp's logger at FINE", f"-Djava.util.logging.config.file={PROGRAMS}/bench_calls/okhttp-leaks.properties")
+OKHTTP_LOG = (
+    "OkHttp's logger at FINE",
+    f"-Djava.util.logging.config.file={PROGRAMS}/bench_calls/okhttp-leaks.properties",
+)
 JETTY_TRACKING = ("LeakTrackingConnectionPool", "-DtrackLeaks=true")
 
 
@@ -29,7 +32,9 @@ def programs(folders, *coordinates):
 NETTY = programs("pools/http pools/reactor_netty http2_server", reactor_netty("1.4.0"))
 OKHTTP = programs("pools/http pools/okhttp", "com.squareup.okhttp3:okhttp-jvm:5.5.1")
 JETTY = programs("pools/http pools/jetty pools/jetty9", "org.eclipse.jetty:jetty-client:9.4.53.v20231009")
-AWS = programs("pools/http pools/aws_netty", *(f"software.amazon.awssdk:{one}:2.59.7" for one in ("s3", "netty-nio-client")))
+AWS = programs(
+    "pools/http pools/aws_netty", *(f"software.amazon.awssdk:{one}:2.59.7" for one in ("s3", "netty-nio-client"))
+)
 R2DBC = programs(
     "pools/reactor pools/r2dbc", "io.r2dbc:r2dbc-pool:1.0.2.RELEASE", "org.postgresql:r2dbc-postgresql:1.1.3.RELEASE"
 )
@@ -48,9 +53,17 @@ def side_by_side(family, detector, options):
             stage = Stage(stack, options=dict(options))
             if options.get("streams"):
                 own_server()(stage)
-            java = [jdk() / "bin" / "java", "-XX:+UseG1GC", "-Xms256m", "-XX:-UseDynamicNumberOfCompilerThreads", *flags]
+            java = [
+                jdk() / "bin" / "java",
+                "-XX:+UseG1GC",
+                "-Xms256m",
+                "-XX:-UseDynamicNumberOfCompilerThreads",
+                *flags,
+            ]
             arguments = [f"{name}={value}" for name, value in stage.options.items()]
-            client = stack.enter_context(Conversation([*java, "-cp", family.class_path(), "com.shop.Calls", *arguments], env))
+            client = stack.enter_context(
+                Conversation([*java, "-cp", family.class_path(), "com.shop.Calls", *arguments], env)
+            )
             client.checkpoint()
             warm_up(client)
             measures[monitor] = functools.partial(steady_round, client, [client.pid], ROUND_MS)

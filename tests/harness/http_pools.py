@@ -16,7 +16,13 @@ from harness.upstream import Upstream
 # A response cannot be used as a connection can, and these clients give no slot back on request.
 NOT_FOR_RESPONSES = (shared.healthy, shared.reclaim, shared.closed)
 # Nothing ties the lease of an asynchronous client to a thread.
-NEED_A_THREAD = (shared.nested, shared.held_elsewhere, shared.attach_in_deadlock)
+NEED_A_THREAD = (
+    shared.nested,
+    shared.nested_mended,
+    shared.held_elsewhere,
+    shared.held_elsewhere_mended,
+    shared.attach_in_deadlock,
+)
 
 
 def all_but(*incidents):
@@ -39,6 +45,10 @@ def leak_with_no_limit(stage, pool, server):
     assert (route["client"], route["limit"]) == (pool.client, None)
     assert route["route"] == pool.route.format(port=server.port)
     assert run.finish([finding["kind"]], passing=["abandoned"])["unseen"] == []
+
+
+def slow_reader(stage, pool, server):
+    assert stage.assert_quiet(stage.run("SlowReader"))["routes"][0]["leases"] == 2
 
 
 def each_of(incident, usual=(), others=()):

@@ -7,6 +7,7 @@ from harness.http_pools import (
     http2_server,
     http_pool,
     leak_with_no_limit,
+    slow_reader,
     upstream,
 )
 from harness.java import Programs
@@ -38,6 +39,7 @@ def dispatcher(version):
 
 test_leak = each_of(leak_with_no_limit, [connections("5.5.1"), connections("3.14.9")], [connections("4.12.0")])
 test_leak_of_streams = each_of(leak_with_no_limit, others=[connections(version, http2_server) for version in JARS])
+test_slow_reader = each_of(slow_reader, [connections("5.5.1")], [connections("3.14.9")])
 test_connections = incident_tests(connections("5.5.1"), others=[connections("3.14.9")], usual=())
 test_dispatcher = incident_tests(dispatcher("5.5.1"), others=[dispatcher("3.14.9")], usual=())
 

@@ -20,7 +20,8 @@ def programs(family, coordinates):
 def database(stage):
     server = postgresql(stage)
     stage.options["r2dbc"] = r2dbc_url(server)
-    return server
+    # The driver's errors have no JDBC codes, which the shared incidents expect of a PostgreSQL.
+    return SimpleNamespace(port=server.port, sql=server.sql, stop=server.stop, start=server.start)
 
 
 def r2dbc(version, coordinates, java=None):

@@ -101,3 +101,17 @@ def test_spring_boot_service_gets_the_line_of_a_webclient_leak(cleanup):
     shop.assert_line(finding["site"], "site rating")
     route = shop.jvm.watcher.await_route(lambda route: route["route"] == shop.payments.url)
     assert (route["client"], route["limit"], route["leased"], route["reused"]) == ("reactor-netty 1.2.6", 500, 3, 5)
+
+
+@pytest.mark.matrix
+@pytest.mark.kernel
+def test_gateway_filter_that_drops_the_body_gets_the_gateways_advice(stage):
+    starter = "org.springframework.cloud:spring-cloud-starter-gateway-server-webflux:4.3.0"
+    stage.programs = Programs(("gateway",), (starter,), 17)
+    run = stage.run("Gateway")
+    run.checkpoint()
+    finding = run.await_finding("abandoned", lambda finding: finding["count"] == 3)
+    assert any(".NettyRoutingFilter." in frame["function"] for frame in finding["stack"])
+    assert finding["evidence"]["sockets"] == {"ESTABLISHED": 3}
+    assert "CLIENT_RESPONSE_CONN_ATTR" in finding["advice"]
+    run.finish(["abandoned"])

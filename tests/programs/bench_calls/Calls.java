@@ -6,7 +6,9 @@ import driver.Stage;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 
-/** For each number on its input, makes calls flat out for that many milliseconds. It talks as Gets does, with no p99. */
+/**
+ * For each number on its input, makes calls flat out for that many milliseconds. It talks as Gets does, with no p99.
+ */
 public final class Calls {
   public static void main(String[] args) throws Exception {
     Pool pool = Pools.open(new Stage(args), 4, 0);

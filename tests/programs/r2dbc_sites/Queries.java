@@ -4,6 +4,7 @@ import driver.Stage;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.pool.ConnectionPoolConfiguration;
 import io.r2dbc.spi.ConnectionFactories;
+import io.r2dbc.spi.Statement;
 import org.springframework.data.annotation.Id;
 import org.springframework.data.r2dbc.core.R2dbcEntityTemplate;
 import org.springframework.data.r2dbc.repository.support.R2dbcRepositoryFactory;
@@ -33,10 +34,8 @@ public final class Queries {
       start(database.sql("SELECT * FROM stock").fetch().first()); // client
       start(stocks.save(new Stock(null, 1))); // repository
       start(pool.create().flatMap(connection -> {
-        return Flux
-            .from(connection.createStatement("SELECT * FROM stock").execute()) // statement
-            .flatMap(result -> result.getRowsUpdated())
-            .then();
+        Statement query = connection.createStatement("SELECT * FROM stock"); // statement
+        return Flux.from(query.execute()).flatMap(result -> result.getRowsUpdated()).then();
       }));
     });
     start(transactions.transactional(lock.then(Mono.never()))); // transaction

@@ -11,6 +11,9 @@ abstract class HttpPool implements Pool {
   /** A response whose head has come. */
   interface Unread {
     void drain() throws Exception;
+
+    /** Takes one byte, where the client can. */
+    default void nibble() throws IOException {}
   }
 
   final Stage stage;
@@ -28,11 +31,21 @@ abstract class HttpPool implements Pool {
     return thread;
   }
 
-  static void drain(InputStream body) throws IOException {
-    try (InputStream in = body) {
-      byte[] buffer = new byte[1 << 16];
-      while (in.read(buffer) >= 0) continue;
-    }
+  static Unread unread(InputStream body) {
+    return new Unread() {
+      @Override
+      public void drain() throws IOException {
+        try (InputStream in = body) {
+          byte[] buffer = new byte[1 << 16];
+          while (in.read(buffer) >= 0) continue;
+        }
+      }
+
+      @Override
+      public void nibble() throws IOException {
+        if (body.read() < 0) throw new IOException("the body has ended");
+      }
+    };
   }
 
   /** For counts that a client does not publish. Null if there is no such field. */
@@ -66,7 +79,9 @@ abstract class HttpPool implements Pool {
     Unread response = get("size=" + stage.number("size", 400_000));
     return new Lease() {
       @Override
-      public void use(int millis) {}
+      public void use(int millis) {
+        stage.attempt(response::nibble);
+      }
 
       @Override
       public void close() {

@@ -22,7 +22,7 @@ final class Family extends HttpPool {
   Runnable start(String url, CompletableFuture<Unread> response) throws Exception {
     HttpRequest request = HttpRequest.newBuilder(URI.create(url)).timeout(Duration.ofSeconds(200)).build();
     InputStream body = client.send(request, HttpResponse.BodyHandlers.ofInputStream()).body();
-    response.complete(() -> drain(body));
+    response.complete(unread(body));
     return () -> {};
   }
 

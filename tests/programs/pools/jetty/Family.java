@@ -8,18 +8,20 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.eclipse.jetty.client.AbstractConnectionPool;
 import org.eclipse.jetty.client.HttpClient;
+import org.eclipse.jetty.client.HttpClientTransport;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.eclipse.jetty.util.thread.ScheduledExecutorScheduler;
 
 /** Jetty's client. Its own timeout covers the whole request, so a timer here aborts only those that still queue. */
 final class Family extends HttpPool {
-  private final HttpClient client = new HttpClient();
+  private final HttpClient client;
   private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(HttpPool::daemon);
   private final int waitMs;
 
   Family(Stage stage, int limit, int waitMs) throws Exception {
     super(stage);
     this.waitMs = waitMs;
+    client = stage.is("streams") ? new HttpClient(http2()) : new HttpClient();
     QueuedThreadPool threads = new QueuedThreadPool();
     threads.setDaemon(true);
     client.setExecutor(threads);
@@ -30,6 +32,14 @@ final class Family extends HttpPool {
     client.start();
   }
 
+  /** By name, because its jars are there only for the tests of HTTP/2. */
+  private static HttpClientTransport http2() throws ReflectiveOperationException {
+    Class<?> sessions = Class.forName("org.eclipse.jetty.http2.client.HTTP2Client");
+    Class<?> transport = Class.forName(Listener.HTTP_2_TRANSPORT);
+    return (HttpClientTransport) transport.getConstructor(sessions).newInstance(
+        sessions.getConstructor().newInstance());
+  }
+
   @Override
   Runnable start(String url, CompletableFuture<Unread> response) {
     var request = client.newRequest(url);
@@ -37,7 +47,7 @@ final class Family extends HttpPool {
     Listener body = new Listener();
     request.onRequestBegin(begun -> queued.complete(null))
         .onResponseHeaders(head -> {
-          if (!response.complete(() -> drain(body.getInputStream()))) head.abort(new CancellationException());
+          if (!response.complete(unread(body.getInputStream()))) head.abort(new CancellationException());
         })
         .onComplete(result -> {
           if (result.isFailed()) response.completeExceptionally(result.getFailure());

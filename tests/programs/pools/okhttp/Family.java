@@ -28,6 +28,12 @@ final class Family extends HttpPool {
     if (stage.is("streams")) builder.protocols(Collections.singletonList(Protocol.H2_PRIOR_KNOWLEDGE));
     client = builder.dispatcher(new Dispatcher(Executors.newCachedThreadPool(HttpPool::daemon))).build();
     client.dispatcher().setMaxRequestsPerHost(limit);
+    // In 3.14 the thread that reads an HTTP/2 connection keeps the JVM alive.
+    Thread main = Thread.currentThread();
+    daemon(() -> {
+      stage.attempt(main::join);
+      System.exit(0);
+    }).start();
   }
 
   @Override
@@ -37,7 +43,7 @@ final class Family extends HttpPool {
       call.enqueue(new UntilDrained(response));
     } else {
       Response answer = call.execute();
-      response.complete(() -> answer.body().bytes());
+      response.complete(unread(answer.body().byteStream()));
     }
     return call::cancel;
   }

@@ -54,6 +54,7 @@ final class JettyClient extends Client {
     Collections.addAll(recipes,
         Recipe.pool(name, "jetty/client/HttpClient")
             .constructed(CommonHooks.poolCreated(this))
+            .around("doStart()", new Start())
             .around("doStop()", CommonHooks.POOL_CLOSING),
         Recipe.helper("jetty/client/AbstractConnectionPool$FutureConnection")
             .constructed(new Connect())
@@ -69,7 +70,7 @@ final class JettyClient extends Client {
         .reclaimsByAge()
         .library("org.eclipse.jetty.")
         .routeLimit("maxConnectionsPerDestination")
-        .leaseTimeout("the Request's timeout, which includes the queue")
+        .leaseTimeout("Request.timeout")
         .connectTimeout("connectTimeout")
         .readTimeout("idleTimeout")
         .returnLease("close the InputStream of the InputStreamResponseListener, or abort the response, on every path")
@@ -184,6 +185,14 @@ final class JettyClient extends Client {
   private Route route(Object destination) throws Exception {
     Object client = CLIENT.get(destination);
     return Pool.of(this, client).route(client, destination);
+  }
+
+  private static final class Start extends LeasewatchHook {
+    @Override
+    protected Object onEnter(Object client) {
+      Pool.reopened(client);
+      return null;
+    }
   }
 
   private final class Send extends LeasewatchHook {

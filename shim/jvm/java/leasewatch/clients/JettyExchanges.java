@@ -30,13 +30,13 @@ final class JettyExchanges {
   private static final FieldPath LISTENING = new FieldPath("_fillInterest._interested.value");
   private static final FieldPath REQUEST = new FieldPath("request");
   private static final FieldPath IDLE_TIMEOUT = new FieldPath("request.idleTimeout");
-  private static final FieldPath USUAL_IDLE_TIMEOUT = new FieldPath("destination.client.idleTimeout");
+  private static final FieldPath USUAL_IDLE_TIMEOUT = new FieldPath("_idleTimeout");
   private static final FieldPath STATUS = new FieldPath("response.status");
   private static final FieldPath REQUEST_FAILURE = new FieldPath("requestFailure");
   private static final FieldPath RESPONSE_FAILURE = new FieldPath("responseFailure");
   private static final FieldPath CHUNKS = new FieldPath("chunks|chunkCallbacks");
   private static final FieldPath CHUNK = new FieldPath("chunk");
-  private static final FieldPath BYTES = new FieldPath("buffer|byteBuffer");
+  private static final FieldPath BYTES = new FieldPath("buffer|byteBuffer|_byteBuffer");
   /** The InputStreamResponseListener of a request. What other listeners have in hand cannot be seen. */
   private static final Notes<WeakReference<Object>> STREAMS = new Notes<>();
 
@@ -69,9 +69,13 @@ final class JettyExchanges {
   }
 
   static Object socketOf(Object channel) throws IllegalAccessException {
-    Object endPoint = END_POINT.get(channel);
-    Object socket = SOCKET.get(UNDER_TLS.getOrSelf(endPoint != null ? endPoint : SESSION_END_POINT.get(channel)));
+    Object socket = SOCKET.get(plainEndPointOf(channel));
     return socket instanceof SocketChannel ? socket : null;
+  }
+
+  private static Object plainEndPointOf(Object channel) throws IllegalAccessException {
+    Object endPoint = END_POINT.get(channel);
+    return UNDER_TLS.getOrSelf(endPoint != null ? endPoint : SESSION_END_POINT.get(channel));
   }
 
   static boolean awaitsResponse(Object channel) throws IllegalAccessException {
@@ -87,16 +91,17 @@ final class JettyExchanges {
   static int activity(Object channel) throws IllegalAccessException {
     if (awaitsResponse(channel)) return Recorder.READING;
     Queue<?> chunks = chunksOn(channel);
-    if (chunks != null) return chunks.isEmpty() ? Recorder.READING : Recorder.IDLE;
+    if (chunks != null && chunks.isEmpty()) return Recorder.READING;
+    if (chunks != null) return progressOn(channel) < 0 ? Recorder.UNKNOWN : Recorder.IDLE;
     return LISTENING.get(END_POINT.get(channel)) != null ? Recorder.READING : Recorder.UNKNOWN;
   }
 
+  /** How far the caller has read into what has arrived; negative if nothing has. */
   static long progressOn(Object channel) throws IllegalAccessException {
     Queue<?> chunks = chunksOn(channel);
     Object next = chunks == null ? null : chunks.peek();
-    if (next == null) return -1;
     Object bytes = BYTES.get(CHUNK.getOrSelf(next));
-    return (long) System.identityHashCode(next) + (bytes instanceof Buffer ? ((Buffer) bytes).position() : 0);
+    return bytes instanceof Buffer ? (long) System.identityHashCode(next) + ((Buffer) bytes).position() : -1;
   }
 
   private static boolean isWholeConnection(Object channel) {
@@ -110,7 +115,8 @@ final class JettyExchanges {
       if (lease == null) return null;
       lease.granted(channel, null);
       long idleTimeout = IDLE_TIMEOUT.getLong(exchange, -1);
-      lease.sending(Timeouts.zeroIsUnlimited(idleTimeout < 0 ? USUAL_IDLE_TIMEOUT.getLong(exchange, 0) : idleTimeout));
+      if (idleTimeout < 0) idleTimeout = USUAL_IDLE_TIMEOUT.getLong(plainEndPointOf(channel), -1);
+      lease.sending(idleTimeout < 0 ? Recorder.TIMEOUT_UNKNOWN : Timeouts.zeroIsUnlimited(idleTimeout));
       return lease;
     }
 

@@ -58,7 +58,7 @@ final class OkHttpDispatcher extends Client {
     return OkHttpCalls.describe("slot")
         .routeLimit("Dispatcher's maxRequestsPerHost")
         .poolLimit("Dispatcher's maxRequests")
-        .leaseTimeout("a bound of your own, such as a Semaphore around enqueue: callTimeout starts after the queue")
+        .leaseTimeout("a bound of your own around enqueue (callTimeout starts after the queue)")
         .returnLease("return from the Callback, and hand long work to another thread");
   }
 

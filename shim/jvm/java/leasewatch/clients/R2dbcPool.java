@@ -47,10 +47,7 @@ final class R2dbcPool extends ReactorPoolClient {
   public List<Recipe> recipes() {
     List<Recipe> recipes = new ArrayList<>(R2dbcSites.recipes());
     Collections.addAll(recipes,
-        Recipe.pool(name, "r2dbc/pool/ConnectionPool")
-            .constructed(new Created())
-            .around("create()", new Asked())
-            .afterCall("disposeLater()", "disposeLater()", CommonHooks.POOL_CLOSING),
+        Recipe.pool(name, "r2dbc/pool/ConnectionPool").constructed(new Created()).around("create()", new Asked()),
         Recipe.helper("r2dbc/pool/PooledConnection")
             .constructed(new Wrapped())
             .around("create*(*)|beginTransaction(*)", new Used()));

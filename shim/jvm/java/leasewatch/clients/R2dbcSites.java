@@ -12,8 +12,11 @@ import leasewatch.weave.Recipe;
  * transaction. The operator's subscriber has that function too, and lies downstream of the borrower.
  */
 final class R2dbcSites {
-  private static final FieldPath FUNCTION = new FieldPath("resourceClosure|mapper");
+  private static final FieldPath FUNCTION = new FieldPath("resourceClosure|mapper|asyncComplete");
+  /** All that usingWhen's subscriber still has once it runs the closure, which is where Spring Data's query is. */
+  private static final FieldPath CLEAN_UP = new FieldPath("asyncComplete");
   private static final FieldPath CAPTURED = new FieldPath("arg$1");
+  private static final FieldPath PARENT = new FieldPath("parent");
   private static final FieldPath SOURCE = new FieldPath("source");
   private static final int MOST_OPERATORS = 64;
   private static final int MOST_STACKS = 3;
@@ -43,7 +46,8 @@ final class R2dbcSites {
       CallSite outer = CallSite.of(FUNCTION.get(operator));
       if (outer != CallSite.UNKNOWN) stacks++;
       site = site.within(outer);
-      operator = ReactorPoolClient.DOWNSTREAM.get(operator);
+      boolean inFlatMap = operator.getClass().getName().endsWith("$FlatMapManyInner");
+      operator = (inFlatMap ? PARENT : ReactorPoolClient.DOWNSTREAM).get(operator);
     }
     return site != CallSite.UNKNOWN || isSchedulersThread() ? site : CallSite.here();
   }
@@ -55,14 +59,17 @@ final class R2dbcSites {
   }
 
   /** A lambda that captures nothing is one object for all its callers. */
-  private static void keep(Object function) throws IllegalAccessException {
-    if (CAPTURED.get(function) != null) CallSite.here().keepWith(function);
+  private static void keep(Object operator) throws IllegalAccessException {
+    if (CAPTURED.get(FUNCTION.get(operator)) == null) return;
+    CallSite site = CallSite.here();
+    site.keepWith(FUNCTION.get(operator));
+    if (CAPTURED.get(CLEAN_UP.get(operator)) != null) site.keepWith(CLEAN_UP.get(operator));
   }
 
   private static final class Assembled extends LeasewatchHook {
     @Override
     protected Object onEnter(Object operator) throws Exception {
-      if (inUse) keep(FUNCTION.get(operator));
+      if (inUse) keep(operator);
       return null;
     }
   }
@@ -74,7 +81,7 @@ final class R2dbcSites {
       for (int i = 0; i < OPERATORS_AROUND_A_TRANSACTION && FUNCTION.get(operator) == null; i++) {
         operator = SOURCE.get(operator);
       }
-      keep(FUNCTION.get(operator));
+      keep(operator);
     }
   }
 }

@@ -5,6 +5,7 @@ import leasewatch.pool.Connects;
 import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Notes;
+import leasewatch.pool.Pool;
 import leasewatch.pool.Route;
 import leasewatch.pool.Submission;
 import leasewatch.weave.Recipe;
@@ -35,7 +36,12 @@ final class ReactorBorrowers {
 
     @Override
     protected Object onEnter(Object inner, Object borrower) throws Exception {
-      submit(claimOn(inner), inner, borrower);
+      Claim claim = claimOn(inner);
+      if (claim != null && claim.isClosed()) {
+        Pool.refused(claim.manager(), inner);
+      } else {
+        submit(claim, inner, borrower);
+      }
       if (CANCELLED.getInt(borrower, 0) != 0) giveUp(borrower, false);
       return null;
     }

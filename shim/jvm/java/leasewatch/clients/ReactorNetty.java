@@ -150,6 +150,10 @@ class ReactorNetty extends ReactorPoolClient {
     }
   }
 
+  /** A provider makes a new inner pool for the next call. */
+  @Override
+  final void disposing(Object provider) {}
+
   @Override
   protected Object socketOf(Object entry) throws Exception {
     return NettyChannels.socketOf(entry);

@@ -36,7 +36,7 @@ final class ReactorNettyHttp2 extends ReactorNetty {
   @Override
   public Description describe(Release release) {
     return super.describe(release).routeLimit(
-        "ConnectionProvider's maxConnections times the streams that the server and Http2AllocationStrategy allow");
+        "the total of streams (maxConnections times each connection's maxConcurrentStreams)");
   }
 
   /** Each connection that is yet to be opened is taken to allow as many streams as the open ones do. */

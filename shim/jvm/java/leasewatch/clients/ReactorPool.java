@@ -24,7 +24,9 @@ final class ReactorPool extends ReactorPoolClient {
     return Arrays.asList(Recipe.pool(name, "reactor/pool/SimpleDequePool")
                              .constructed(CommonHooks.poolCreated(this))
                              .around("doAcquire(*)", new Acquire())
-                             .around("maybeRecycleAndDrain(*)", new Recycle()),
+                             .around("maybeRecycleAndDrain(*)", new Recycle())
+                             // Only the subscription to disposeLater() swaps the pool's queues.
+                             .beforeCall(null, "getAndSet(Object,Object)", new Dispose()),
         Recipe.helper("reactor/pool/AbstractPool").around("destroyPoolable(*)", new Destroy()),
         ReactorBorrowers.recipe("reactor/pool/AbstractPool$Borrower"));
   }
@@ -96,6 +98,15 @@ final class ReactorPool extends ReactorPoolClient {
     protected Object onEnter(Object inner, Object reference) throws Exception {
       Claim claim = claimOn(inner);
       if (claim != null) claim.client.returned(POOLABLE.get(reference));
+      return null;
+    }
+  }
+
+  private static final class Dispose extends LeasewatchHook {
+    @Override
+    protected Object onEnter(Object inner) throws Exception {
+      Claim claim = claimOn(inner);
+      if (claim != null) claim.client.disposing(claim.manager());
       return null;
     }
   }

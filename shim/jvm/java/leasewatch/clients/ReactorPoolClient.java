@@ -54,6 +54,10 @@ abstract class ReactorPoolClient extends Client {
       return pool == null ? null : pool.get();
     }
 
+    boolean isClosed() {
+      return pool != null && pool.isClosed();
+    }
+
     /** Null if its leases are not counted. */
     Route route(Object inner) throws Exception {
       Object manager = manager();
@@ -107,6 +111,11 @@ abstract class ReactorPoolClient extends Client {
   /** The pool is about to close an entry, leased or idle. */
   void discarding(Object entry) throws Exception {
     Lease.entryClosed(entry);
+  }
+
+  /** One of the manager's inner pools is shutting down. */
+  void disposing(Object manager) throws Exception {
+    Pool.closing(manager);
   }
 
   @Override
