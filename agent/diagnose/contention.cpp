@@ -18,8 +18,7 @@ constexpr uint32_t kLookSeconds = 4;
 // Callers may also wait for a connect while slots are free, and the holders are then not the cause.
 bool starves_for_slots(const Process& process, const Pool& pool, const Route& route) {
   if (status_of(process, pool, route) != Status::starved) return false;
-  return at_own_limit(route) || at_total(pool) ||
-         (!route.waiters.empty() && recent_counts(process, route, 2)[Count::queued] != 0);
+  return at_own_limit(route) || at_total(pool) || recent_counts(process, route, 3)[Count::queued] != 0;
 }
 
 // A slot is free for an instant between two holders, so the last second has a say.

@@ -185,7 +185,16 @@ std::vector<Example> pace() {
       {"SlowSecondAfterSecond",
        [](Scene& s) { slow_responses(s).hold(4, awaiting_for(125)).wait(8); },
        {Kind::slow_upstream}},
-      {"SlowButNobodyStarves", [](Scene& s) { slow_responses(s).hold(2, awaiting_for(900)); }, {}},
+      {"SlowButNobodyStarves",
+       [](Scene& s) {
+         slow_responses(s).hold(2, awaiting_for(900));
+         for (Interval& second : s.route().history)
+           second.counts[Count::queued] = second.counts[Count::wait_timeouts] = 0;
+       },
+       {}},
+      {"SlotFreeForAMomentBetweenTimeouts",
+       [](Scene& s) { slow_responses(s).hold(3, awaiting_for(900)); },
+       {Kind::slow_upstream}},
       {"PollsThatHaveJustTurnedOver",
        [](Scene& s) {
          SiteHistory polls{.stack = at_line(10)};
