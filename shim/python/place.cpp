@@ -43,11 +43,12 @@ FileName name_file(std::string_view path, std::string_view module, std::string_v
 class Joined {
  public:
   Joined(std::initializer_list<std::string_view> parts) {
-    for (const std::string_view part : parts) {
-      const std::string_view kept = shim::at_most(part, text_.size() - length_);
-      std::ranges::copy(kept, text_.begin() + static_cast<ptrdiff_t>(length_));
-      length_ += kept.size();
-    }
+    for (const std::string_view part : parts) add(part);
+  }
+  void add(std::string_view part) {
+    part = shim::at_most(part, text_.size() - length_);
+    std::ranges::copy(part, text_.begin() + static_cast<ptrdiff_t>(length_));
+    length_ += part.size();
   }
   operator std::string_view() const { return {text_.data(), length_}; }
 
@@ -55,6 +56,18 @@ class Joined {
   size_t length_ = 0;
   std::array<char, table::kMaxTextLength> text_;
 };
+
+// "shop.api.checkout.charge" for a function inside another, whose own name is "checkout.<locals>.charge".
+Joined name_function(std::string_view module, std::string_view name) {
+  constexpr std::string_view kInside = "<locals>.";
+  Joined joined{module, module.empty() ? "" : "."};
+  for (size_t mark = 0; (mark = name.find(kInside)) != std::string_view::npos;) {
+    joined.add(shim::at_most(name, mark));
+    name.remove_prefix(mark + kInside.size());
+  }
+  joined.add(name);
+  return joined;
+}
 
 }  // namespace
 
@@ -80,7 +93,7 @@ table::StackId Place::push(shim::StackStore& store, table::StackId caller) const
   const Ref path = field(code, "co_filename"_py);
   const Ref name = field(code, py.minor_version >= 11 ? "co_qualname"_py : "co_name"_py);
   const FileName file = name_file(text_of(path), text_of(module), text_of(name));
-  return store.push(caller, Runtime::python, Joined{text_of(module), text_of(module).empty() ? "" : ".", text_of(name)},
+  return store.push(caller, Runtime::python, name_function(text_of(module), text_of(name)),
                     Joined{file.origin, file.path}, static_cast<uint32_t>(std::max(line, 0)));
 }
 

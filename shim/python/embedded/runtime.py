@@ -11,11 +11,14 @@ from .native import describe_runtime, finish, set_interruption_test, set_layout
 from .service_name import LAUNCHERS, service_name
 
 # A file's name starts with "<" unless it is the application's. The frameworks are listed for where they are not
-# installed but copied beside the application, as on AWS Lambda.
+# installed but copied beside the application, as on AWS Lambda. Under a `task` frame, a lease belongs to the request
+# and not to the function that took it: a dependency or a middleware makes the first query, and the view goes on.
 DESCRIPTION = """
 plumbing=file:<
 plumbing=starlette. fastapi. anyio. flask. werkzeug. django. asgiref. gunicorn. uvicorn. gevent. celery.
 plumbing=opentelemetry. ddtrace. sentry_sdk. newrelic. wrapt. tenacity.
+task=uvicorn.protocols. hypercorn.asyncio. starlette.middleware. starlette.routing. aiohttp.web_protocol.
+task=django.core.handlers. flask.app.Flask.preprocess_request flask_login.
 test_runner=_pytest. pluggy. pytest_asyncio. anyio.pytest_plugin. xdist. unittest.case. unittest.async_case.
 """
 

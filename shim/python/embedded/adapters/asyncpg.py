@@ -40,7 +40,7 @@ def address_of(pool: Any) -> str:
     return dsn if isinstance(dsn, str) else "postgresql"
 
 
-def route_of(pool: Any) -> Route | None:
+def route_of(pool: Any, _: object = None) -> Route | None:
     """A pool takes no weak reference. Its queue, which is made with its first connections, does."""
     route: Route | None = tied(pool._queue)
     if route is None and pool._queue is not None:
@@ -84,6 +84,7 @@ def connected(route: Route, connection: Any) -> None:
     route.connected(connection, descriptor_of(connection))
 
 
+ADAPTER.hook("asyncpg.pool:Pool._initialize", itself, route_of)
 ADAPTER.hook("asyncpg.pool:Pool.close", itself, closed)
 ADAPTER.hook("asyncpg.pool:Pool.terminate", closed)
 ADAPTER.hook("asyncpg.pool:Pool._acquire", wait, grant, give_up)

@@ -32,9 +32,12 @@ async def leak():
     return await sessions().scalar(STOCK)  # site: leak
 
 
-@app.get("/checkout")
+async def current_user(session: Session):
+    return await session.scalar(STOCK)  # site: checkout
+
+
+@app.get("/checkout", dependencies=[Depends(current_user)])
 async def checkout(session: Session, commit_first: bool = False):
-    await session.scalar(STOCK)  # site: checkout
     if commit_first:
         await session.commit()
     await payments.get("/?delay=1.5")  # busy: checkout

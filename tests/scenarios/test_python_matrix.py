@@ -1,0 +1,128 @@
+"""Other interpreters and releases, the libraries' own tests, and the neighbours that patch the same methods."""
+
+import os
+import re
+import tarfile
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from harness.deployment import unpack_tarball
+from harness.native import output_of
+from harness.paths import CACHE, SHIM
+from harness.product import Conversation, leasewatch
+from harness.python import CLIENTS, OLDEST_POOLS, POOLS, SOURCES, PythonStage, assert_at, environment, interpreter
+from harness.stage import assert_counts_agree
+from harness.tools import check_call, conda_prefix, once
+from harness.upstream import Upstream
+
+pytestmark = pytest.mark.matrix
+
+# 3.9 can no longer install the newest releases.
+STACKS = {"3.9": OLDEST_POOLS, "3.10": OLDEST_POOLS, "3.12": POOLS, "3.13": POOLS, "3.14": POOLS}
+
+
+def environment_of(version):
+    return environment(STACKS[version], interpreter(f"python={version}"))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("version", STACKS)
+def test_each_pool_on_each_interpreter(cleanup, version, client):
+    run = PythonStage(cleanup, environment_of(version)).incident("keep", client, timeout=1)
+    run.checkpoint()
+    assert_at(run.await_finding("abandoned")["site"], "incidents.py", "site: keep")
+    assert assert_counts_agree(run, run, ["leased"])["wait_timeouts"] == 1
+    report = run.report()
+    assert (report["unseen"], report["dropped"].get("hook_faults", 0)) == ([], 0)
+
+
+@pytest.mark.parametrize("client", [*CLIENTS, "Requests"])
+def test_leases_come_back_to_the_oldest_releases(cleanup, client):
+    run = PythonStage(cleanup, environment_of("3.9")).incident("healthy", client, limit=3)
+    assert not run.checkpoint()["errors"]
+    run.await_route(lambda route: (route["leases"], route["leased"]) == (33, 0))
+    run.finish()
+
+
+@pytest.mark.parametrize(("scenario", "client"), [("elsewhere", "Sqlalchemy"), ("blocked_loop", "SqlalchemyAsync")])
+@pytest.mark.parametrize("version", STACKS)
+def test_looks_on_each_interpreter(cleanup, version, scenario, client):
+    finding = PythonStage(cleanup, environment_of(version)).incident(scenario, client).await_finding("held_elsewhere")
+    assert_at(finding["busy_at"], "incidents.py", f"busy: {scenario}")
+
+
+@pytest.mark.parametrize("version", STACKS)
+def test_a_program_notices_nothing_on_each_interpreter(stage, version):
+    words = [environment_of(version) / "python", "-X", "dev", SOURCES / "harmless.py", stage.upstream.url]
+    plain = output_of(words)
+    assert plain[0] == 3, plain
+    assert output_of(words, preload=True) == plain
+
+
+@pytest.mark.parametrize(
+    ("package", "needs", "tests"),
+    [
+        ("urllib3==2.8.1", ("trustme", "tornado", "hypercorn", "quart", "quart-trio", "trio", "pysocks", "h2", "httpx"),
+         ("test/test_connectionpool.py", "test/test_poolmanager.py", "test/test_response.py")),
+        ("httpcore==1.0.9", ("anyio", "trio", "h2", "pytest-trio"),
+         ("tests/_sync/test_connection_pool.py", "tests/_async/test_connection_pool.py", "tests/test_cancellations.py")),
+        ("sqlalchemy==2.1.10", ("greenlet",), ("test/engine/test_pool.py",)),
+    ],
+    ids=["urllib3", "httpcore", "sqlalchemy"],
+)  # fmt: skip
+def test_a_librarys_own_pool_tests_give_the_same_results(tmp_path, package, needs, tests):
+    """These files use mocks and no server. A network namespace with loopback alone makes sure of it."""
+    tools = environment((package, "pytest==8.4.2", "pytest-timeout", *needs))
+
+    def unpack(directory):
+        name = package.partition("==")[0]
+        check_call([tools / "pip", "download", "--no-deps", "--no-binary", name, "--dest", directory, package])
+        with tarfile.open(next(directory.glob("*.tar.gz"))) as archive:
+            archive.extractall(directory)
+
+    (source,) = (one for one in once(CACHE / "python" / package, unpack).iterdir() if one.is_dir())
+
+    def results(*prefix):
+        offline = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+        pytest_run = [tools / "python", "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={tmp_path}/out.xml"]
+        printed = output_of([*offline, "env", "-C", source, *prefix, *pytest_run, *tests])[1].decode()
+        cases = list(ElementTree.parse(tmp_path / "out.xml").iter("testcase"))
+        assert len(cases) > 40, printed
+        print(printed[-3000:])
+        return {(case.get("classname"), case.get("name")): [part.tag for part in case] for case in cases}
+
+    assert results(f"LD_PRELOAD={SHIM}") == results()
+
+
+def test_opentelemetry_and_the_shim_both_see_each_call(stage, tmp_path):
+    instrumentations = [
+        f"opentelemetry-instrumentation-{name}" for name in ("urllib3", "requests", "sqlalchemy", "httpx")
+    ]
+    tools = environment(("requests", "httpx", "sqlalchemy<2.1", "opentelemetry-distro", *instrumentations))
+    (tmp_path / "calls.py").write_text(
+        "import sys, httpx, requests, sqlalchemy\n"
+        "requests.get(sys.argv[1])\nhttpx.get(sys.argv[1])\n"
+        "kept = sqlalchemy.create_engine('sqlite:///calls.db').connect()\nkept.exec_driver_sql('SELECT 1')\n"
+    )
+    exporters = {"OTEL_TRACES_EXPORTER": "console", "OTEL_METRICS_EXPORTER": "none", "OTEL_LOGS_EXPORTER": "none"}
+    words = [tools / "opentelemetry-instrument", tools / "python", "calls.py", stage.upstream.url]
+    options = {"cwd": tmp_path, "env": os.environ | exporters | {"NO_PROXY": "*"}}
+    watched = leasewatch("run", "--no-kernel", "--", *words, **options)
+    spans = re.findall(r'^    "name": .*', check_call(words, **options), re.MULTILINE)
+    assert len(spans) >= 3
+    assert re.findall(r'^    "name": .*', watched.stdout, re.MULTILINE) == spans
+    assert all(f"  {client}, pool" in watched.stderr for client in ("urllib3", "httpx", "sqlalchemy")), watched.stderr
+    assert "(calls.py:4)" in watched.stderr
+
+
+def test_the_released_shim_on_glibc_2_17(cleanup, stage, tmp_path):
+    (sysroot,) = conda_prefix("sysroot_linux-64=2.17").glob("*-conda-linux-gnu/sysroot")
+    (packages,) = environment_of("3.9").parent.glob("lib/*/site-packages")
+    shim = unpack_tarball(tmp_path / "unpacked") / "lib" / "libleasewatch.so"
+    old = [sysroot / "lib64" / "ld-2.17.so", "--library-path", sysroot / "lib64", interpreter("python=3.9")]
+    env = {"LD_PRELOAD": shim, "PYTHONPATH": packages, "LEASEWATCH_SKIP_PACKAGES": "clients."}
+    words = [*old, "incidents.py", "leak", "Urllib3", cleanup.enter_context(Upstream()).url]
+    service = cleanup.enter_context(Conversation(words, env, cwd=SOURCES))
+    service.checkpoint()
+    assert_at(stage.agent(service).await_finding("leaked")["site"], "incidents.py", "site: leak")
