@@ -94,8 +94,11 @@ void judge_routes(Report& report) {
     bool explains_waits = false;
   };
   std::map<RouteKey, Found> by_route;
+  std::map<RouteKey, std::string_view> awaited_by;  // `caused_by` names no client
   for (const Finding& finding : report.findings) {
     if (!finding.active || is_risk(finding)) continue;
+    if (finding.caused_by)
+      awaited_by.try_emplace({finding.pid, finding.caused_by->pool, {}, finding.caused_by->route}, finding.route);
     Found& found = by_route[key_of(finding)];
     found.health = std::max(found.health, health_from(finding));
     found.explains_waits = found.explains_waits || kKinds[finding.kind].nature != Nature::waste;
@@ -106,6 +109,10 @@ void judge_routes(Report& report) {
     route.health = std::max(health_from(route), found.health);
     route.tone = tone_of(route.health);
     route.note = found.explains_waits ? "" : note_on(route);
+    const auto victim = awaited_by.find({route.pid, route.pool, {}, route.route});
+    if (victim != awaited_by.end() && route.health <= RouteHealth::saturated)
+      route.note = fmt::format("The holders of {} wait on calls to this route. Its own pool is not the problem.",
+                               victim->second);
     for (auto* groups : {&route.holders, &route.waiters}) {
       for (LeaseGroup& group : *groups) group.why_no_site = why_no_site(group);
     }

@@ -45,8 +45,10 @@ function siteView({site, looks}) {
 }
 
 export function holdTimeView(route) {
-  const spans = [['lately', route.hold_ms], ['usually', route.hold_norm_ms]].filter(([, ms]) => ms !== null);
-  if (!spans.length && !route.hold_times.length) return null;
+  const spans = route.hold_ms === null ?
+      [] :
+      [['lately', route.hold_ms], ['usually', route.hold_norm_ms]].filter(([, ms]) => ms !== null);
+  if (spans.length < 2 && !route.hold_times.length) return null;
   const longest = Math.max(1, route.hold_ms, route.hold_norm_ms);
   const row =
       ([label, ms]) => [m('span.faint', `held ${label}`), barView([[label, ms / longest]]), m('b', duration(ms))];

@@ -57,7 +57,10 @@ function stepView({route, findings}, report) {
       '.step',
       m('.title', m('h2', routeLink(route)), healthBadge(route), m('span.faint', where.filter(Boolean).join(' · '))),
       m('.columns',
-        m('div', route.note && m('p.note', route.note, ' ', runbookLink(`health-${route.health}`, 'What to do')),
+        m('div',
+          route.note &&
+              m('p.note', route.note, ' ',
+                route.tone !== 'good' && runbookLink(`health-${route.health}`, 'What to do')),
           findingsView(findings, report)),
         m('div', numbersView(route), timelineView(route), holdTimeView(route),
           timeouts && m('p.faint', `Timeouts: ${timeouts}`))),

@@ -157,7 +157,9 @@ TEST(Story, ChainIsToldOnceAndRootFirst) {
 }
 
 TEST(Story, HealthyRootComesAfterItsVictim) {
-  EXPECT_THAT(text_of(judged(chain(false))), ContainsRegex("^HELD_ELSEWHERE.*starved   -> db.*ok   -> payments"));
+  EXPECT_THAT(
+      text_of(judged(chain(false))),
+      ContainsRegex("^HELD_ELSEWHERE.*starved   -> db.*ok   -> payments.*The holders of db wait on calls to this"));
 }
 
 TEST(Story, TwoPoolsThatWaitOnEachOtherAreOneStory) {
