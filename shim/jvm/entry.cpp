@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <span>
 
 #include "shim/jvm/agent.h"
 #include "shim/jvm/jni_util.h"
@@ -18,7 +19,7 @@ constexpr std::array<std::string_view, 8> kArchivingFlags{
     "-XX:AOTMode=record", "-XX:AOTMode=create",        "-XX:AOTCacheOutput=",          "-XX:+DumpSharedSpaces"};
 
 // The JVM's own list has the flags from argument files and the environment too. JDK 8 has neither list nor need.
-bool writes_class_archive(JNIEnv* jni) {
+bool has_flag(JNIEnv* jni, std::span<const std::string_view> starts) {
   const LocalFrame frame(jni);
   const StaticMethod list(jni, "jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;");
   auto* flags = list ? static_cast<jobjectArray>(jni->CallStaticObjectMethod(list.type, list.id)) : nullptr;
@@ -32,17 +33,23 @@ bool writes_class_archive(JNIEnv* jni) {
     threw(jni);
     jni->DeleteLocalRef(flag);
     const std::string_view text = start.data();
-    if (std::any_of(kArchivingFlags.begin(), kArchivingFlags.end(), [&](auto one) { return text.starts_with(one); })) {
+    if (std::any_of(starts.begin(), starts.end(), [&](auto one) { return text.starts_with(one); })) {
       return true;
     }
   }
   return false;
 }
 
+void heed_checkpoints(JNIEnv* jni) {
+  constexpr std::array<std::string_view, 1> kFlags{"-XX:CRaCCheckpointTo"};
+  if (has_flag(jni, kFlags)) shim::expect_checkpoint();
+}
+
 // False while the JVM is too young to take an agent.
 bool enter_running_jvm(JNIEnv* jni) {
   if (shim::disabled()) return true;
-  if (writes_class_archive(jni)) {
+  heed_checkpoints(jni);
+  if (has_flag(jni, kArchivingFlags)) {
     if (shim::Recorder* recorder = shim::start_recorder(); recorder != nullptr) {
       recorder->catalog.add_unseen("jvm", "leasewatch stays out of a JVM that is set to write a class archive");
     }
@@ -93,7 +100,10 @@ extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* /*options*/, vo
   jvmtiEnv* jvmti = leasewatch::shim::disabled() || entered.exchange(true) ? nullptr : new_tool_interface(vm);
   if (jvmti == nullptr) return JNI_OK;
   jvmtiEventCallbacks callbacks{};
-  callbacks.VMInit = [](jvmtiEnv* started, JNIEnv* jni, jthread) { start_agent(jni, started); };
+  callbacks.VMInit = [](jvmtiEnv* started, JNIEnv* jni, jthread) {
+    heed_checkpoints(jni);
+    start_agent(jni, started);
+  };
   jvmti->SetEventCallbacks(&callbacks, sizeof callbacks);
   jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, nullptr);
   return JNI_OK;
@@ -103,6 +113,8 @@ extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void
   if (leasewatch::shim::disabled()) return JNI_ERR;
   entered.set(true);
   JNIEnv* jni = nullptr;
-  if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) == JNI_OK) answer_request(jni, options);
+  if (vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_8) != JNI_OK) return JNI_OK;
+  heed_checkpoints(jni);
+  answer_request(jni, options);
   return JNI_OK;
 }

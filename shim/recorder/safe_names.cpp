@@ -54,11 +54,11 @@ std::optional<Text> hosts_in(Text text, Text ends) {
   return before(text, rest);
 }
 
-// Among settings, as in "db;password=se@cret", an "@" ends no user.
-std::optional<Text> hosts_after_user(Text text) {
+// Among settings, as in "db;password=se@cret", an "@" ends no user. `marks` are those that may start settings.
+std::optional<Text> hosts_after_user(Text text, Text marks) {
   if (const size_t at = text.find('@'); at != Text::npos) {
     const Text user = take(text, at + 1);
-    if (has(user, "/?#;& ") || has(at_most(user, user.find(':')), "=")) return std::nullopt;
+    if (has(user, marks) || has(at_most(user, user.find(':')), "=")) return std::nullopt;
   }
   return hosts_in(text, "/?#;&\\");
 }
@@ -78,7 +78,7 @@ std::optional<Text> jdbc_hosts(Text url) {
   for (const Text local : {":sqlite:", ":duckdb:", ":file:", ":mem:", ":memory:"}) {
     if (scheme.find(local) != Text::npos) return std::nullopt;
   }
-  return hosts_after_user(url);
+  return hosts_after_user(url, "/?#;& =");
 }
 
 void append_jdbc(SafeName& name, Text url) {
@@ -111,7 +111,7 @@ bool append_address(SafeName& name, Text address) {
     name.append(scheme);
     return true;
   }
-  const std::optional<Text> hosts = hosts_after_user(rest);
+  const std::optional<Text> hosts = hosts_after_user(rest, "/?#;& ");
   if (!hosts) return false;
   name.append(before(address, rest));
   const bool ignores_case = rest != address && scheme.starts_with("http");

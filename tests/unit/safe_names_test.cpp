@@ -57,6 +57,7 @@ TEST(SafeRouteName, KeepsOnlyTheDriverAndHostsOfAJdbcUrl) {
                  {"jdbc:oracle:thin:clerk/hunter2@//db:1521/shop", "jdbc:oracle://db:1521"},
                  {"jdbc:oracle:thin:clerk/hunter2@db:1521:shop", "jdbc:oracle://db:1521"},
                  {"jdbc:oracle:thin:clerk/x@hunter2/y@db:1521:shop", "jdbc:oracle"},
+                 {"jdbc:informix-sqli://db:1533:password=@hunter2", "jdbc:informix-sqli"},
                  {"jdbc:sqlite://hunter2/shop.db", "jdbc:sqlite"},
                  {"jdbc:h2:mem:hunter2", "jdbc:h2"},
                  {"jdbc:hunter2", "jdbc"}});
