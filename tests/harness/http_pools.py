@@ -23,6 +23,8 @@ NEED_A_THREAD = (
     shared.held_elsewhere_mended,
     shared.attach_in_deadlock,
 )
+# A cancelled request stays in the queue, and the program never hears that it has timed out there.
+NEED_CANCELLING = (shared.counts_with_cancellations, shared.counts_with_timeouts)
 
 
 def all_but(*incidents):

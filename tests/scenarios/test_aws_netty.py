@@ -1,13 +1,13 @@
 """The Netty client of the AWS SDK for Java 2, under S3's asynchronous client."""
 
 from harness import pool_incidents as shared
-from harness.http_pools import NEED_A_THREAD, counts_when_cancelled_callers_stay_queued, each_of, http_pool
+from harness.http_pools import NEED_A_THREAD, NEED_CANCELLING, counts_when_cancelled_callers_stay_queued, each_of, http_pool
 from harness.pools import incident_tests
 
 
 def aws(version, java=None):
     jars = tuple(f"software.amazon.awssdk:{part}:{version}" for part in ("s3", "netty-nio-client"))
-    without = (*NEED_A_THREAD, shared.attach_after_leak, shared.counts_with_cancellations)
+    without = (*NEED_A_THREAD, shared.attach_after_leak, *NEED_CANCELLING)
     return http_pool(f"aws-netty {version}", ("pools/aws_netty",), jars, "maxConcurrency", java=java, without=without)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from harness import pool_incidents as shared
 from harness.http_pools import (
-    NEED_A_THREAD,
+    NEED_A_THREAD, NEED_CANCELLING,
     counts_when_cancelled_callers_stay_queued,
     each_of,
     http_pool,
@@ -19,7 +19,7 @@ from harness.stage import assert_counts_agree
 
 NEWEST, OLDEST = "1.4.0", "1.0.39"
 FOLDERS = ("pools/reactor_netty", "http2_server")
-WITHOUT = (*NEED_A_THREAD, shared.counts_with_cancellations)
+WITHOUT = (*NEED_A_THREAD, *NEED_CANCELLING)
 
 
 def http1(version, java=None):

@@ -25,6 +25,8 @@ final class ReactorRequest {
   private static final FieldPath DONE = new FieldPath("inboundDone");
   private static final FieldPath ERROR = new FieldPath("inboundError");
   private static final FieldPath DEMAND = new FieldPath("receiverDemand");
+  /** Set once the event loop has been told to shut down. */
+  private static final FieldPath SHUTDOWN_TIMEOUT = new FieldPath("channel.eventLoop.gracefulShutdownTimeout");
   private static final int MOST_OPERATORS = 8;
   private static final Notes<ReactorRequest> BY_HANDLER = new Notes<>();
   private static final Notes<ReactorRequest> BY_ENTRY = new Notes<>();
@@ -112,6 +114,10 @@ final class ReactorRequest {
 
   /** The pool hears that a channel has closed before the request does. An earlier reason stands. */
   static void explainClose(Lease lease, Object entry) throws IllegalAccessException {
+    if (SHUTDOWN_TIMEOUT.getLong(entry, 0) != 0 && activity(entry) == Recorder.IDLE) {
+      lease.closedUnderCaller();
+      return;
+    }
     if (awaitsResponse(entry)) lease.failed(new ClosedChannelException());
     Object operations = operationsOn(entry);
     if (operations == null) return;

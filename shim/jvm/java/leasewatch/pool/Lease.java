@@ -351,6 +351,13 @@ public final class Lease {
     }
   }
 
+  /** Its client is shutting down, and closes the connection under a caller that is not using it. It stays on record. */
+  public void closedUnderCaller() {
+    connection.slot = 0;
+    settled = true;
+    Recorder.orphan(id, Recorder.IDLE);
+  }
+
   void writeOff() {
     forget();
     Recorder.writeOff(id);
