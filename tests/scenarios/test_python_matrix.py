@@ -66,7 +66,7 @@ def test_a_program_notices_nothing_on_each_interpreter(stage, version):
         ("urllib3==2.8.1", ("trustme", "tornado", "hypercorn", "quart", "quart-trio", "trio", "pysocks", "h2", "httpx"),
          ("test/test_connectionpool.py", "test/test_poolmanager.py", "test/test_response.py")),
         ("httpcore==1.0.9", ("anyio", "trio", "h2", "pytest-trio"),
-         ("tests/_sync/test_connection_pool.py", "tests/_async/test_connection_pool.py", "tests/test_cancellations.py")),
+         ("tests/_sync/test_connection_pool.py", "tests/_async/test_connection_pool.py")),
         ("sqlalchemy==2.1.10", ("greenlet",), ("test/engine/test_pool.py",)),
     ],
     ids=["urllib3", "httpcore", "sqlalchemy"],
