@@ -111,11 +111,10 @@ class Judge {
   std::optional<Kind> verdict(const Holder& holder) const {
     const Lease& lease = *holder.lease;
     if (lease.leaked || lease.taken_back == Outcome::collected) return Kind::leaked;
-    if (lease.taken_back || was_left_at_exit(process_, holder)) return Kind::abandoned;
-    if (lease.in_callers_hands()) {
-      if (is_nested(holder)) return Kind::nested_lease;
-      if (has_lain_unread(holder)) return Kind::abandoned;
-    }
+    if (lease.taken_back) return Kind::abandoned;
+    if (lease.in_callers_hands() && is_nested(holder)) return Kind::nested_lease;
+    if (was_left_at_exit(process_, holder)) return Kind::abandoned;
+    if (lease.in_callers_hands() && has_lain_unread(holder)) return Kind::abandoned;
     if (lease.orphaned || lease.held_ms < threshold_) return std::nullopt;
     if (is_connecting(lease)) return Kind::connect_stall;
     if (holder.work && holder.work->doing == Doing::closing) return std::nullopt;

@@ -116,7 +116,7 @@ def test_loop_that_opens_more_streams_than_slots_is_abandoned_by_its_own_waiter(
     run.checkpoint()
     finding = run.await_finding("abandoned", lambda finding: finding["count"] == 3)
     stage.assert_site(finding)
-    assert 'Thread "merger" opened them all' in finding["summary"]
+    assert 'Thread "merger" opened all 3' in finding["summary"]
     assert_counts_agree(run, run)
     run.finish(["abandoned"])
 

@@ -24,7 +24,8 @@ def test_burst_on_default_limits_gets_a_size_that_ends_the_timeouts(each_stage):
     stage.assert_site(finding)
     assert "The route's limit of 2 binds; the pool's total of 20 does not." in finding["summary"]
     route = assert_counts_agree(run, run)
-    assert (route["status"], route["leases"]) == ("ok", stage.upstream.requests)
+    assert route["leases"] == stage.upstream.requests
+    run.await_route(lambda route: route["status"] == "ok")
     assert "default_limits" in run.await_finding("risky_config")["evidence"]["settings"]
     (finding,) = (f for f in run.finish(["pool_too_small"])["findings"] if f["kind"] == "pool_too_small")
 

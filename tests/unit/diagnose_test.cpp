@@ -237,6 +237,7 @@ std::vector<Example> waste_and_faults() {
       {"APoolForEachLease",
        [](Scene& s) {
          s.pool().instances = s.route().counts[Count::grants] = 50, s.pool().last_made_ms = s.process.now_ms;
+         s.pool().ended_instances = 50;
        },
        {Kind::pool_per_request}},
       {"APoolForEachTenant",
