@@ -1,4 +1,4 @@
-import {keyed} from './parts.js';
+import {breakable, keyed} from './parts.js';
 import {duration, frameText, spaced} from './words.js';
 
 const MOST_SITES = 5;
@@ -40,7 +40,7 @@ function siteView({site, looks}) {
   const parts = Object.entries(looks).filter(([, count]) => count > 0).map(([doing, count]) => [doing, count / all]);
   parts.sort((a, b) => b[1] - a[1]);
   return m(
-      'figure.site', m('code', site ? frameText(site) : 'site unknown'), barView(parts),
+      'figure.site', m('code', site ? breakable(frameText(site)) : 'site unknown'), barView(parts),
       m('figcaption', parts.map(([doing, share]) => swatch(doing, `${spaced(doing)} ${Math.round(share * 100)}%`))));
 }
 

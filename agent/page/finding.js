@@ -1,4 +1,4 @@
-import {badge, breakable, keyed, routeKey, runbookLink, stackView} from './parts.js';
+import {badge, breakable, keyed, prose, routeKey, runbookLink, stackView} from './parts.js';
 import {clock, duration, frameText, subjectOf} from './words.js';
 
 const COPIED_FOR_MS = 2000;
@@ -67,7 +67,8 @@ function copyButton(key, finding, report) {
 function findingView(finding, key, report, named) {
   const placeView = ({lead, line, note, stack}) =>
       stackView(key + lead, [lead, m('code', breakable(line)), note], stack);
-  const advice = finding.advice.split('\n').map((line) => m('p', {class: line.startsWith('Fix:') ? 'fix' : ''}, line));
+  const advice =
+      finding.advice.split('\n').map((line) => m('p', {class: line.startsWith('Fix:') ? 'fix' : ''}, prose(line)));
   return m(
       'section.finding', {class: finding.active ? finding.tone : `${finding.tone} ended`},
       m('.title', badge(finding.tone, finding.kind, finding.kind), named && m('b.name', subjectOf(finding)),

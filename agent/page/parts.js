@@ -39,6 +39,9 @@ export function firstOf(items, most, list) {
 // Lets a long frame wrap between its parts.
 export const breakable = (text) => text.split(/(?=[.(])/).map((part, index) => index ? [m('wbr'), part] : part);
 
+// The agent puts commands and code between backticks.
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, index) => index % 2 ? m('code.quoted', part) : part);
+
 // A line that opens to its whole stack.
 export function stackView(key, label, stack, heading) {
   if (!stack.length) return m('.place', label);

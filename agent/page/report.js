@@ -2,7 +2,7 @@
 
 import {findingsView} from './finding.js';
 import {routesView, section, unpooledView} from './lists.js';
-import {badge, firstOf, keyed, notice, routeKey, runbookLink} from './parts.js';
+import {badge, firstOf, keyed, notice, prose, routeKey, runbookLink} from './parts.js';
 import {isWanted, narrowed, query} from './place.js';
 import {stepKey, storyView} from './route.js';
 import {byName, spaced} from './words.js';
@@ -42,7 +42,7 @@ function blindSpotsView({verdict, kernel, kernel_reason: reason}) {
   const spotView = ({kind, hides_leases: grave, text, remedy}) => {
     const tone = grave ? 'warning' : 'quiet';
     return notice(
-        tone, badge(tone, 'unseen', spaced(kind)), ` ${text} ${remedy} `, runbookLink('unseen', 'What to do'));
+        tone, badge(tone, 'unseen', spaced(kind)), prose(` ${text} ${remedy} `), runbookLink('unseen', 'What to do'));
   };
   return m(
       '#blind-spots', shown.map(spotView), more,

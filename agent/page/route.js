@@ -41,9 +41,10 @@ function groupsView(route, role, groups) {
 
 function numbersView(route) {
   const number = (value, label) => m('div', m('b', value), m('span', label));
+  const differs = route.pool_limit !== route.limit || route.pool_leased !== route.leased;
   return m(
       '.numbers', number(ofLimit(route.leased, route.limit), 'leased'),
-      number(ofLimit(route.pool_leased, route.pool_limit), 'in the pool'), number(route.idle, 'idle'),
+      differs && number(ofLimit(route.pool_leased, route.pool_limit), 'in the pool'), number(route.idle, 'idle'),
       number(route.waiting, 'waiting'), number(route.wait_timeouts, 'timed out'),
       route.retries > 0 && number(route.retries, 'retried'),
       route.reclaimed > 0 && number(route.reclaimed, 'reclaimed'));
