@@ -10,7 +10,7 @@ import resource
 import sys
 from pathlib import Path
 
-from bench import agent, clients, gets, leases, pools, programs
+from bench import agent, clients, commands, footprint, gets, holders, leases, pools, programs, python, sites, spring
 from harness.paths import BUILD
 
 SECTIONS = {
@@ -18,9 +18,15 @@ SECTIONS = {
     "pools": pools.rows,
     "gets": gets.get_rows,
     "clients": clients.rows,
+    "spring": spring.rows,
+    "python": python.rows,
+    "holders": holders.rows,
+    "sites": sites.rows,
     "start": gets.start_rows,
     "native": programs.rows,
     "agent": agent.rows,
+    "footprint": footprint.rows,
+    "commands": commands.rows,
 }
 
 

@@ -1,4 +1,4 @@
-"""The agent and the commands, at the usual size and at ten times it."""
+"""The agent and the commands that read from it, at the usual size and at ten times it."""
 
 import contextlib
 import os
@@ -6,10 +6,10 @@ import pty
 import subprocess
 import time
 
-from bench.measure import Row, cpu_ns, elapsed_ms, status_mib
+from bench.measure import Row, cpu_ns, elapsed_ms, repeated, status_mib
 from harness.paths import BUILD, LEASEWATCH
-from harness.product import Agent, Conversation, Service, leasewatch
-from harness.stage import SKIP_DRIVER, THRESHOLD_S, Stage
+from harness.product import Agent, Service, leasewatch
+from harness.stage import THRESHOLD_S, Stage
 from harness.tools import eventually
 
 WATCH_S = 10
@@ -80,33 +80,8 @@ def time_to_finding(stack, kind):
     return time.perf_counter() - since
 
 
-def attach(stack, millions):
-    stage = Stage(stack, jvm_flags=("-XX:+UseG1GC", "-Xmx4g"))
-    service = stack.enter_context(Conversation(stage.command("ErrorBody", ballast=millions * 1_000_000), SKIP_DRIVER))
-    service.checkpoint()
-    return elapsed_ms(lambda: leasewatch("attach", service.pid).check_returncode())
-
-
-def repeated(repeats, measure, argument):
-    values = []
-    for _ in range(repeats):
-        with contextlib.ExitStack() as stack:
-            values.append(measure(stack, argument))
-    return values
-
-
 def rows(repeats):
-    for flags in ([], ["--no-kernel"]):
-        values = [elapsed_ms(lambda flags=flags: leasewatch("run", *flags, "--", "true")) for _ in range(repeats)]
-        yield Row(" ".join(["run's own start and end", *flags]), "ms", values)
     yield Row("from the proving collection to the finding", "s", repeated(repeats, time_to_finding, "leaked"), 2)
     yield Row("from the threshold to the finding", "s", repeated(repeats, time_to_finding, "abandoned"), 2)
-    for millions in (4, 40):
-        yield Row(
-            f"attach, {millions} million objects",
-            "ms",
-            repeated(repeats, attach, millions),
-            beside="of which 1,000 ms is waiting for the pool to settle",
-        )
     for times in (1, 10):
         yield from at_scale(repeats, times)

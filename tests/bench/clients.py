@@ -7,9 +7,21 @@ import contextlib
 import functools
 from statistics import median
 
-from bench.gets import ROUND_MS, ROUNDS, steady_round, warm_up
-from bench.measure import Row, interleaved, percents_over
+from bench.measure import Row
 from bench.nginx import nginx
+from bench.rounds import (
+    CPU,
+    FIXED_COMPILERS,
+    ROUND_MS,
+    ROUNDS,
+    WARM_JVM,
+    added_percents,
+    cpu_clock,
+    in_turns,
+    steady_round,
+    usual_us,
+    warm_up,
+)
 from harness.databases import PostgreSQL
 from harness.http_pools import own_server, r2dbc_url, reactor_netty
 from harness.java import Programs, jdk
@@ -53,32 +65,24 @@ def side_by_side(family, detector, options):
             stage = Stage(stack, options=dict(options))
             if options.get("streams"):
                 own_server()(stage)
-            java = [
-                jdk() / "bin" / "java",
-                "-XX:+UseG1GC",
-                "-Xms256m",
-                "-XX:-UseDynamicNumberOfCompilerThreads",
-                *flags,
-            ]
+            java = [jdk() / "bin" / "java", *WARM_JVM, FIXED_COMPILERS, *flags]
             arguments = [f"{name}={value}" for name, value in stage.options.items()]
             client = stack.enter_context(
                 Conversation([*java, "-cp", family.class_path(), "com.shop.Calls", *arguments], env)
             )
             client.checkpoint()
             warm_up(client)
-            measures[monitor] = functools.partial(steady_round, client, [client.pid], ROUND_MS)
-        return {monitor: [cpu for cpu, _ in rounds] for monitor, rounds in interleaved(ROUNDS, **measures).items()}
+            measures[monitor] = functools.partial(steady_round, client, cpu_clock(client.pid), ROUND_MS)
+        return in_turns(ROUNDS, measures)
 
 
 def compare(repeats, client, family, goal, detector=None, **options):
     runs = [side_by_side(family, detector, options) for _ in range(repeats)]
-
-    def added(monitor):
-        return [median(percents_over(run[monitor], run["none"])) for run in runs]
-
-    plain = f"{median(median(run['none']) for run in runs) / 1000:.1f} µs without"
-    own = f"{detector[0]}: {median(added('detector')):+.1f}%" if detector else "it has no detector of its own"
-    return Row(f"a call on {client}", "%", added("leasewatch"), goal, f"{plain}; {own}")
+    own = "it has no detector of its own"
+    if detector:
+        own = f"{detector[0]}: {median(added_percents(runs, CPU, 'detector')):+.1f}%"
+    beside = f"{usual_us(runs, CPU):.1f} µs without; {own}"
+    return Row(f"a call on {client}", "%", added_percents(runs, CPU), goal, beside)
 
 
 def rows(repeats):
@@ -87,8 +91,8 @@ def rows(repeats):
         yield compare(repeats, "reactor-netty", NETTY, 3, REACTOR_DEBUG, url=small)
         yield compare(repeats, "reactor-netty-http2, with its server", NETTY, 3, REACTOR_DEBUG, streams=True)
         yield compare(repeats, "okhttp", OKHTTP, 2, OKHTTP_LOG, url=small)
-        yield compare(repeats, "okhttp-dispatcher", OKHTTP, 3, OKHTTP_LOG, url=small, enqueue=True)
-        yield compare(repeats, "jetty-client", JETTY, 3, JETTY_TRACKING, url=small)
+        yield compare(repeats, "okhttp-dispatcher", OKHTTP, 2, OKHTTP_LOG, url=small, enqueue=True)
+        yield compare(repeats, "jetty-client", JETTY, 2, JETTY_TRACKING, url=small)
         yield compare(repeats, "aws-netty", AWS, 3, url=small)
         yield compare(repeats, "java.net.http", programs("pools/http pools/jdk_http"), 2, url=small)
     with PostgreSQL() as server:

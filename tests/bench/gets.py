@@ -4,77 +4,43 @@ import contextlib
 import dataclasses
 import functools
 import time
-from pathlib import Path
 from statistics import median
 
-from bench.measure import Row, cpu_ns, differences, interleaved, percents_over, status_mib, take_turns
+from bench.measure import Row, differences, interleaved, status_mib
 from bench.nginx import nginx
+from bench.rounds import (
+    CPU,
+    FIXED_COMPILERS,
+    P99,
+    ROUND_MS,
+    ROUNDS,
+    WARM_JVM,
+    added_percents,
+    cpu_clock,
+    in_turns,
+    steady_round,
+    usual_us,
+    warm_up,
+)
 from harness.java import HTTPCLIENT4, HTTPCLIENT5, HTTPCLIENT5_ASYNC, Programs, jars, jdk
 from harness.paths import SHIM
 from harness.product import Agent, Conversation
 from harness.upstream import certificate
 
-ROUND_MS = 250
-ROUNDS = 5
-MOST_WARM_UP_ROUNDS = 12
-QUIET_COMPILER_NS = 20_000_000
 CANNED = Programs(("driver", "httpclient4_only", "bench_canned"), HTTPCLIENT4.coordinates)
 EXPORTERS_OFF = {f"OTEL_{signal}_EXPORTER": "none" for signal in ("TRACES", "METRICS", "LOGS")}
 
 
 def start(monitor, url, family=HTTPCLIENT4, java=17, **options):
     programs = dataclasses.replace(
-        family, folders=("bench_gets", *(one for one in family.folders if one != "incidents"))
+        family, folders=("bench_gets", "bench_depth", *(one for one in family.folders if one != "incidents"))
     )
-    flags = ["-XX:+UseG1GC", "-Xms256m", "-Xmx1g", *([] if java == 8 else ["-XX:-UseDynamicNumberOfCompilerThreads"])]
+    flags = [*WARM_JVM, "-Xmx1g", *([] if java == 8 else [FIXED_COMPILERS])]
     if monitor == "opentelemetry":
         flags.append(f"-javaagent:{jars('io.opentelemetry.javaagent:opentelemetry-javaagent:2.34.0')[0]}")
     arguments = [f"{name}={value}" for name, value in {"url": url, **options}.items()]
     command = [jdk(java) / "bin" / "java", *flags, "-cp", programs.class_path(), "com.shop.Gets", *arguments]
     return lambda: Conversation(command, {"LD_PRELOAD": SHIM} if monitor == "leasewatch" else EXPORTERS_OFF)
-
-
-def round_of(client, pids, milliseconds=ROUND_MS):
-    before = sum(map(cpu_ns, pids))
-    client.send(milliseconds)
-    gets = client.checkpoint()["gets"]
-    spent = sum(map(cpu_ns, pids)) - before
-    client.send("")
-    return spent / gets, client.checkpoint()["p99_ns"]
-
-
-def steady_round(client, pids, milliseconds):
-    """The first part, two ticks long, spends what the stack budget saved while the other JVMs had their turns."""
-    round_of(client, pids, 260)
-    return round_of(client, pids, milliseconds)
-
-
-def warm_up(client):
-    """Until the compilers, which keep the other core, have nothing left to do."""
-
-    def threads():
-        for task in Path(f"/proc/{client.pid}/task").iterdir():
-            with contextlib.suppress(OSError):
-                yield (
-                    int(task.name),
-                    "Compiler" in (task / "comm").read_text(),
-                    int((task / "schedstat").read_text().split()[0]),
-                )
-
-    def compiled_ns():
-        return sum(ran_ns for _, compiles, ran_ns in threads() if compiles)
-
-    # Later threads inherit it.
-    for task, compiles, _ in threads():
-        if not compiles:
-            with contextlib.suppress(ProcessLookupError):
-                take_turns(task)
-    for _ in range(MOST_WARM_UP_ROUNDS):
-        before = compiled_ns()
-        for _ in range(3):
-            round_of(client, [client.pid], 300)
-        if abs(compiled_ns() - before) < QUIET_COMPILER_NS:
-            return
 
 
 def side_by_side(monitors, url, **case):
@@ -90,24 +56,26 @@ def side_by_side(monitors, url, **case):
                 assert agent.await_report(lambda report: report["routes"] and report)["kernel"] == "ebpf"
                 pids.append(agent.pid)
             warm_up(client)
-            measures[monitor] = functools.partial(steady_round, client, pids, case.get("round_ms", ROUND_MS))
-        results = interleaved(ROUNDS, **measures)
-    return {monitor: list(zip(*rounds, strict=True)) for monitor, rounds in results.items()}
+            measures[monitor] = functools.partial(
+                steady_round, client, cpu_clock(*pids), case.get("round_ms", ROUND_MS)
+            )
+        return in_turns(ROUNDS, measures)
 
 
-def compare(what, repeats, url, **case):
+def compare(what, repeats, url, p99_goal=None, **case):
     runs = [side_by_side(("none", "leasewatch"), url, **case) for _ in range(repeats)]
-    cpu, p99 = ([median(percents_over(run["leasewatch"][at], run["none"][at])) for run in runs] for at in (0, 1))
-    plain_us = median(median(run["none"][0]) for run in runs) / 1000
-    return Row(f"over loopback: {what}", "%", cpu, beside=f"{plain_us:.1f} µs without; p99 {median(p99):+.0f}%")
+    cpu, p99 = (added_percents(runs, figure) for figure in (CPU, P99))
+    yield Row(f"over loopback: {what}", "%", cpu, 2, f"{usual_us(runs, CPU):.1f} µs without; p99 {median(p99):+.0f}%")
+    if p99_goal:
+        yield Row(f"over loopback: p99 with {what}", "%", p99, p99_goal, f"{usual_us(runs, P99):.0f} µs without")
 
 
 def without_the_socket(repeats, url):
     """Two JVMs compile the same code a few percent apart. Without the socket, that is tens of nanoseconds."""
-    whole_ns = median(side_by_side(["none"], url)["none"][0])
+    whole_ns = median(side_by_side(["none"], url)["none"][CPU])
     runs = [side_by_side(("none", "leasewatch", "opentelemetry"), url, family=CANNED) for _ in range(repeats)]
     ours, theirs = (
-        [median(differences(run[monitor][0], run["none"][0])) for run in runs]
+        [median(differences(run[monitor][CPU], run["none"][CPU])) for run in runs]
         for monitor in ("leasewatch", "opentelemetry")
     )
     yield Row("opentelemetry, httpclient4, socket taken out", "ns", theirs)
@@ -123,7 +91,7 @@ def without_the_socket(repeats, url):
 
 def virtual_thread_switch(repeats, url):
     """With no pool loaded, the shim is a JVMTI environment and nothing else."""
-    programs = Programs(("driver", "httpclient4", "bench_gets"), HTTPCLIENT4.coordinates)
+    programs = Programs(("driver", "httpclient4", "bench_gets", "bench_depth"), HTTPCLIENT4.coordinates)
     command = [
         jdk(25) / "bin" / "java",
         "-Djdk.virtualThreadScheduler.parallelism=1",
@@ -140,7 +108,7 @@ def virtual_thread_switch(repeats, url):
     results = interleaved(repeats, plain=lambda: switch_ns({}), shim=lambda: switch_ns({"LD_PRELOAD": SHIM}))
     added = differences(results["shim"], results["plain"])
     yield Row("JVMTI, on a virtual thread's switch", "ns", added, beside=f"{median(results['plain']):.0f} ns without")
-    whole_ns = median(side_by_side(["none"], url, java=25, virtual=True)["none"][0])
+    whole_ns = median(side_by_side(["none"], url, java=25, virtual=True)["none"][CPU])
     yield Row(
         "the same, over a GET that waits for a slot and for its response",
         "%",
@@ -193,7 +161,7 @@ def get_rows(repeats):
             "JDK 25": {"java": 25},
             "100 frames deep": {"depth": 100},
             "8 threads": {"threads": 8},
-            "256 threads": {"threads": 256},
+            "256 threads": {"threads": 256, "p99_goal": 3},
             "10,000 virtual threads, JDK 25": {
                 "java": 25,
                 "virtual": True,
@@ -206,4 +174,4 @@ def get_rows(repeats):
             "64 KiB in one-byte reads": {"url": f"{url}/medium", "readSize": 1},
         }
         for what, case in cases.items():
-            yield compare(what, repeats, **{"url": small, **case})
+            yield from compare(what, repeats, **{"url": small, **case})

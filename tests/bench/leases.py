@@ -77,7 +77,7 @@ def added(what, repeats, change, goal=None, **case):
 
 def rows(repeats):
     shim = {"shim": True}
-    for java, depth, share in [(17, 20, 3), (17, 100, 8), (8, 20, 3), (25, 20, 3)]:
+    for java, depth, share in [(17, 20, 10), (17, 100, 8), (8, 20, 10), (25, 20, 10)]:
         where = f"JDK {java}, {depth} frames"
         detector = added(
             f"HikariCP's detector, {where}", repeats, {"peer": "detector"}, client="hikaricp", java=java, depth=depth

@@ -1,3 +1,4 @@
+import contextlib
 import os
 import statistics
 import time
@@ -38,6 +39,15 @@ def interleaved(repeats, **measures):
         for name in names[repeat % len(names) :] + names[: repeat % len(names)]:
             results[name].append(measures[name]())
     return results
+
+
+def repeated(repeats, measure, *arguments):
+    """Calls measure(stack, *arguments) so many times, and ends what it left on the stack after each."""
+    values = []
+    for _ in range(repeats):
+        with contextlib.ExitStack() as stack:
+            values.append(measure(stack, *arguments))
+    return values
 
 
 def differences(values, baselines):

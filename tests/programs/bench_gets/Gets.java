@@ -30,7 +30,7 @@ public final class Gets {
     for (String line; (line = rounds.readLine()) != null;) {
       long end = System.nanoTime() + Long.parseLong(line) * 1_000_000;
       DONE.set(0);
-      stage.spawn(threads, () -> descend(stage.number("depth", 0), () -> {
+      stage.spawn(threads, () -> Depth.descend(stage.number("depth", 0), () -> {
         byte[] buffer = new byte[readSize];
         // Each thread makes one at least, however late it starts.
         for (long start = System.nanoTime(), finish = start - 1; finish < start || start < end; start = finish) {
@@ -49,14 +49,6 @@ public final class Gets {
       System.out.printf("{\"p99_ns\": %d}%n", LATENCIES_NS[count * 99 / 100]);
     }
     System.exit(0);
-  }
-
-  private static void descend(int frames, Stage.Task task) throws Exception {
-    if (frames > 0) {
-      descend(frames - 1, task);
-    } else {
-      task.run();
-    }
   }
 
   private static void get(Http http, String url, byte[] buffer) throws Exception {
