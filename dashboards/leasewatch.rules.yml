@@ -92,7 +92,8 @@ groups:
         "unknown" }} at {{ .Labels.site }}{{ end }}{{ end }}.{{ range printf `topk(1, count by (busy_at, caused_by) (last_over_time(leasewatch_holders_busy{kind=~"leaked|abandoned",
         namespace=%[1]q, service=%[2]q, route=%[3]q}[10m])))` $labels.namespace $labels.service $labels.route | query
         }} The holders are at {{ .Labels.busy_at }}{{ with .Labels.caused_by }}, waiting on {{ . }}{{ end }}.{{ end }}
-        A restart buys time; a bigger pool only delays it. Give the lease back on every path from that line.'
+        A restart buys time, and so does `leasewatch reclaim` where the finding offers it. A bigger pool only delays it.
+        Give the lease back on every path from that line.'
       runbook_url: '{{ $agent := "" }}{{ range printf `group by (instance) (last_over_time(leasewatch_finding{kind=~"leaked|abandoned",
         namespace=%[1]q, service=%[2]q, route=%[3]q}[10m]))` $labels.namespace $labels.service $labels.route | query |
         sortByLabel "instance" }}{{ $agent = .Labels.instance }}{{ end }}http://{{ $agent }}/runbook#leaked'

@@ -1,5 +1,5 @@
 # The agent, and the shims for an init container to copy. From the top of the repository:
-#   docker build -f deploy/Dockerfile -t localhost/leasewatch:0.1.0 .
+#   docker build -f deploy/Dockerfile -t localhost/leasewatch:0.2.0 .
 
 FROM debian:12 AS build
 WORKDIR /src

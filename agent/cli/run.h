@@ -50,7 +50,7 @@ inline void add_run(CommandLine& line, std::vector<std::string> words) {
   RunOptions& options = command.options;
   options.command = std::move(words);
   add_gate_options(run, options.gate);
-  run.add_option("--stacks", options.stacks, "Capture every stack, or as many as 0.5% of a core allows")
+  run.add_option("--stacks", options.stacks, "Capture every stack, or as many as 2% of a core allows")
       ->check(CLI::IsMember({"all", "budget"}))
       ->capture_default_str();
   add_diagnosis_options(run, options.monitor);

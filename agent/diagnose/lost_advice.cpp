@@ -7,6 +7,7 @@
 #include "agent/diagnose/evidence.h"
 #include "agent/diagnose/lost_pattern.h"
 #include "agent/util/text.h"
+#include "shim/jvm/protocol.h"
 
 namespace leasewatch {
 namespace {
@@ -33,11 +34,13 @@ std::string commands(const Finding& finding, const Process& process, const Judge
   const Description& pool = *finding.grounds.description;
   if (process.exited || !judged.pool->open || finding.reclaimed == finding.count || !pool.knows(Trait::reclaimable))
     return {};
+  const bool unwatched = std::ranges::count(process.unseen, jvm::kAfterTheLook, &UnseenClient::client) != 0;
+  const std::string first = unwatched ? fmt::format(" After `leasewatch attach {}`,", finding.pid) : "";
   if (finding.kind == Kind::leaked)
-    return fmt::format(" `leasewatch reclaim {}` gives the slots back with no restart.", finding.pid);
+    return fmt::format("{} `leasewatch reclaim {}` gives the slots back with no restart.", first, finding.pid);
   return fmt::format(
-      " `leasewatch prove {0}` shows whether they are lost, and `leasewatch reclaim {0}` gives back those that are.",
-      finding.pid);
+      "{0} `leasewatch prove {1}` shows whether they are lost, and `leasewatch reclaim {1}` gives back those that are.",
+      first, finding.pid);
 }
 
 // The application's interceptors that a framework hands the response back through, innermost first.

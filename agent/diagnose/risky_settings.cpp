@@ -46,7 +46,8 @@ std::optional<Finding> examine(const JudgedProcess& service, const Routes& route
     if (first(is_unlimited) == nullptr) continue;
     settings.push_back(std::string(kTimeoutNames[timeout]) + "_timeout");
     unlimited.emplace_back(kTimeoutNames[timeout]);
-    fixes.push_back(say(kTimeoutWords[timeout]));
+    if (std::string fix = say(kTimeoutWords[timeout]); std::ranges::count(fixes, fix) == 0)
+      fixes.push_back(std::move(fix));
   }
   std::vector<std::string> risks;
   std::vector<std::string> sentences;

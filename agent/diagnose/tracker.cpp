@@ -53,7 +53,7 @@ bool has_timed_out(const Process& process, const Finding& finding) {
 
 News describe(const Finding& finding) {
   return {finding.service, finding.pool, finding.route,
-          title_of(finding) + (finding.site ? " at " + to_string(*finding.site) : "")};
+          title_of(finding) + (finding.site ? "; site " + to_string(*finding.site) : "")};
 }
 
 }  // namespace

@@ -17,10 +17,9 @@ constexpr Millis kGrowthEndsAfterMs = 600'000;
 constexpr Millis kGrowthEndsAfterGaps = 3;
 
 constexpr std::string_view kAdvice =
-    "Find the code that calls this address, and make it read or close every response, on error paths too. In Go, put "
-    "`defer resp.Body.Close()` after the error check. In Node, call `res.resume()` or `res.destroy()` on a response "
-    "that "
-    "is not read, and `await res.body.cancel()` after fetch. A restart frees the sockets until then.";
+    "A restart frees the sockets for a time.\nFix: find the code that calls this address, and make it read or close "
+    "every response, on error paths too. In Go, put `defer resp.Body.Close()` after the error check. In Node, call "
+    "`res.resume()` or `res.destroy()` on a response that is not read, and `await res.body.cancel()` after fetch.";
 
 // A bounded pool's idle sockets also stall one after another, as the peer closes them. But a pool uses what it has
 // before it opens more, so growth counts only sockets that were opened beside long-stalled ones and added to the total.

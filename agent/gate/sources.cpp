@@ -44,6 +44,10 @@ std::string_view written_name(std::string_view function) {
   return function.substr(function.find_last_of(".:") + 1);
 }
 
+std::string telling_text(const Location& site, const std::string& package) {
+  return package.empty() ? std::string(written_name(site.function)) : "package " + package;
+}
+
 }  // namespace
 
 Sources::Sources(const fs::path& directory, const std::vector<Finding>& findings)
@@ -68,9 +72,15 @@ void Sources::search() {
 }
 
 std::optional<std::string> Sources::path_of(const Location& site) const {
+  const std::string package = package_of(site);
+  const auto [entry, is_new] = known_.try_emplace({site.file, telling_text(site, package)});
+  if (is_new) entry->second = best_fit(site, package);
+  return entry->second;
+}
+
+std::optional<std::string> Sources::best_fit(const Location& site, const std::string& package) const {
   const auto namesakes = by_name_.find(fs::path(site.file).filename());
   if (namesakes == by_name_.end()) return std::nullopt;
-  const std::string package = package_of(site);
   std::string folders = '/' + package;
   std::ranges::replace(folders, '.', '/');
 
@@ -80,8 +90,7 @@ std::optional<std::string> Sources::path_of(const Location& site) const {
     const bool exact = site.file.find('/') != std::string::npos && file == (directory_ / site.file).lexically_normal();
     const bool in_package = !package.empty() && file.parent_path().native().ends_with(folders);
     // Otherwise it only has the name of a dependency's file. Kotlin and Scala need no folder for a package.
-    if (!exact && !in_package && !mentions(file, package.empty() ? written_name(site.function) : "package " + package))
-      continue;
+    if (!exact && !in_package && !mentions(file, telling_text(site, package))) continue;
     const bool written = std::ranges::none_of(kBuildOutput, [&](std::string_view folder) {
       return path.find(folder) < path.size() - (in_package ? folders.size() + file.filename().native().size() : 0);
     });

@@ -18,10 +18,13 @@ class Sources {
 
  private:
   void search();
+  std::optional<std::string> best_fit(const Location& site, const std::string& package) const;
 
   std::filesystem::path directory_;
   std::filesystem::path top_;
   std::map<std::filesystem::path, std::vector<std::filesystem::path>> by_name_;
+  // By a site's file and the text that tells namesakes apart, since finding one reads them all.
+  mutable std::map<std::pair<std::string, std::string>, std::optional<std::string>> known_;
 };
 
 }  // namespace leasewatch

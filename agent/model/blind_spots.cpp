@@ -16,6 +16,7 @@ constexpr std::array<std::string_view, 4> kWholeProcess{kEveryPool, "jvm", "nati
 
 struct Loss {
   std::string_view what;
+  std::string_view one;
   bool hides_leases;
   std::string_view remedy;
 };
@@ -23,15 +24,19 @@ struct Loss {
 constexpr std::string_view kPastALimit = "See docs/limits.md for the limit that was reached.";
 
 constexpr std::array kLosses{
-    Loss{"stacks", false, "Some leases have no site."},
-    Loss{"sites", false, "Findings about a whole route may name no site."},
-    Loss{"socket_events", false, "Socket counts may be too low."},
-    Loss{"socket_routes", false, "Socket counts may be too low."},
-    Loss{"report_detail", false, "The least urgent stacks and holders were left out."},
-    Loss{"descriptions", false, "Some advice is in general terms."},
-    Loss{"processes", true, "leasewatch is out of descriptors; raise its hard limit on open files."},
-    Loss{"hook_faults", true, "A hook ran out of stack or heap; look in the service's log for an Error."},
-    Loss{"collections", true,
+    Loss{"stacks", "stack", false, "Some leases have no site."},
+    Loss{"sites", "site", false, "Findings about a whole route may name no site."},
+    Loss{"socket_events", "socket event", false, "Socket counts may be too low."},
+    Loss{"socket_routes", "socket", false, "Socket counts may be too low."},
+    Loss{"report_detail", "detail", false, "The least urgent stacks and holders were left out."},
+    Loss{"descriptions", "adapter description", false, "Some advice is in general terms."},
+    Loss{"leases", "lease", true, kPastALimit},
+    Loss{"routes", "route", true, kPastALimit},
+    Loss{"pools", "pool", true, kPastALimit},
+    Loss{"processes", "process table", true, "leasewatch is out of descriptors; raise its hard limit on open files."},
+    Loss{"hook_faults", "hook call", true,
+         "A hook failed, so a count may be wrong. On a JVM, look in the service's log for an Error."},
+    Loss{"collections", "collection", true,
          "The runtime ignored a request to collect garbage, which is how a leak is proven; on a JVM, run without "
          "-XX:+DisableExplicitGC."},
 };
@@ -39,8 +44,10 @@ constexpr std::array kLosses{
 // What is not known to be harmless counts as able to hide a lease.
 BlindSpot dropped_spot(const std::string& what, int64_t count) {
   const auto* known = std::ranges::find(kLosses, what, &Loss::what);
-  const Loss loss = known != kLosses.end() ? *known : Loss{what, true, kPastALimit};
-  return {Blindness::dropped, loss.hides_leases, what, fmt::format("Not recorded: {} {}.", count, what),
+  const Loss loss = known != kLosses.end() ? *known : Loss{what, {}, true, kPastALimit};
+  const std::string amount =
+      loss.one.empty() ? fmt::format("{} {}", count, what) : counted(static_cast<uint64_t>(count), loss.one);
+  return {Blindness::dropped, loss.hides_leases, what, fmt::format("Not recorded: {}.", amount),
           std::string(loss.remedy)};
 }
 

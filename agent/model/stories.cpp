@@ -23,7 +23,7 @@ struct Node {
   Urgency urgency = Urgency::none;
   uint64_t place = 0;  // among those as urgent
   Tone tone = Tone::quiet;
-  const Finding* cause = nullptr;  // its worst active finding
+  const Finding* cause = nullptr;  // its worst active finding, unless that is only waste
   Node* waits_on = nullptr;
   bool awaited = false;
 };
@@ -49,7 +49,7 @@ Nodes gather(const Report& report) {
     node.name = finding.route;
     node.place = index;
     node.urgency = finding.active ? Urgency::finding : Urgency::ended;
-    if (finding.active) node.cause = &finding;
+    if (finding.active && kKinds[finding.kind].nature != Nature::waste) node.cause = &finding;
   }
   std::set<std::string_view> awaited;
   for (const Finding& finding : report.findings) {
@@ -106,8 +106,9 @@ std::string describe_chain(const std::vector<const Node*>& members) {
 
 Story tell(std::vector<const Node*> members) {
   Story story{.tone = Tone::quiet};
-  // A root with nothing wrong of its own is no headline. The victim's finding already names it.
-  if (members.front()->urgency >= Urgency::ended) {
+  // A root with nothing wrong of its own, or only waste, is no headline. The victim's finding already names it.
+  const Node& root = *members.front();
+  if (root.urgency >= Urgency::ended || (root.urgency == Urgency::finding && root.cause == nullptr)) {
     std::ranges::rotate(members, members.begin() + 1);
   } else if (members.size() > 1) {
     story.chain = describe_chain(members);

@@ -103,6 +103,21 @@ void SeriesBook::place(Member& member, Labels labels, const Route& route, RouteH
   member.series = claim == Claim::none ? &shared_series(std::move(labels)) : &series_named(std::move(labels));
 }
 
+// A route may come and go between two readings, and then only the table's sums have what it did.
+void SeriesBook::add_forgotten(ProcessBook& book, const Process& process, Millis now) {
+  Forgotten just_gone;
+  std::erase_if(book.routes, [&](const auto& entry) {
+    const uint64_t missed = book.readings - entry.second.reading;
+    if (missed != 0) add_last_reading(missed >= kReadingsToForget ? book.counted : just_gone, entry.second.last);
+    return missed >= kReadingsToForget;
+  });
+  Counters news;
+  if (!take_uncounted(news, book.counted, just_gone, process.forgotten)) return;
+  Series& series = shared_series(labels_of(process, {}, {}));
+  series.fed_ms = now;
+  add_counters(series.counters, news);
+}
+
 void SeriesBook::add_finding(Series& series, const Finding& finding) {
   Gauges& gauges = series.gauges;
   std::pair key{finding.kind, site_label(finding.site)};
@@ -149,8 +164,7 @@ void SeriesBook::add(const Process& process, const Report& report, Millis now) {
       if (have_pool_limit.insert(member.series).second) member.series->gauges.pool_limit.add(pool.limit);
     }
   }
-  std::erase_if(book.routes,
-                [&](const auto& entry) { return book.readings - entry.second.reading >= kReadingsToForget; });
+  add_forgotten(book, process, now);
 
   for (const auto& [key, named] : judged) {
     if (named.report != nullptr && named.series != nullptr) add_verdicts(named.series->gauges, *named.report);

@@ -101,6 +101,7 @@ class SeriesBook {
   struct ProcessBook {
     std::map<decltype(Route::id), Member> routes;
     std::map<std::string_view, uint64_t> dropped;
+    Forgotten counted;  // as much of the table's forgotten routes as has gone into some series
     uint64_t readings = 0;
   };
 
@@ -110,6 +111,7 @@ class SeriesBook {
   Series& shared_series(Labels labels);
   static bool may_move(const Member& member, const Route& route, RouteHealth health);
   void place(Member& member, Labels labels, const Route& route, RouteHealth health, Millis now);
+  void add_forgotten(ProcessBook& book, const Process& process, Millis now);
   void add_finding(Series& series, const Finding& finding);
 
   size_t most_routes_;

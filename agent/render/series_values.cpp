@@ -6,6 +6,19 @@
 #include "agent/model/verdicts.h"
 
 namespace leasewatch {
+namespace {
+
+constexpr size_t kCounts = Counts{}.size();
+constexpr size_t kLeasePositions = kCounts + 2 * kBuckets;
+
+// By the positions of advance_counters().
+auto& counter_at(auto& counters, size_t position) {
+  if (position < kCounts) return counters.counts[position];
+  position -= kCounts;
+  return position < kBuckets ? counters.waits[position] : counters.holds[position - kBuckets];
+}
+
+}  // namespace
 
 void advance_counters(SeriesBook::Counters& total, std::vector<std::pair<uint16_t, uint64_t>>& last,
                       const Route& route) {
@@ -33,6 +46,28 @@ void advance_counters(SeriesBook::Counters& total, std::vector<std::pair<uint16_
   }
   present.insert(present.end(), earlier, last.end());
   last.assign(present.begin(), present.end());
+}
+
+void add_last_reading(Forgotten& sum, const std::vector<std::pair<uint16_t, uint64_t>>& last) {
+  for (const auto& [position, value] : last) {
+    if (position < kLeasePositions) counter_at(sum, position) += value;
+  }
+}
+
+bool take_uncounted(SeriesBook::Counters& news, Forgotten& counted, const Forgotten& just_gone, const Forgotten& all) {
+  bool any = false;
+  for (size_t position = 0; position < kLeasePositions; ++position) {
+    const uint64_t known = counter_at(counted, position) + counter_at(just_gone, position);
+    if (counter_at(all, position) <= known) continue;
+    counter_at(counted, position) += counter_at(news, position) = counter_at(all, position) - known;
+    any = true;
+  }
+  return any;
+}
+
+void add_counters(SeriesBook::Counters& total, const SeriesBook::Counters& news) {
+  for (size_t position = 0; position < kLeasePositions; ++position)
+    counter_at(total, position) += counter_at(news, position);
 }
 
 void add_gauges(SeriesBook::Gauges& gauges, const Pool& pool, const Route& route) {

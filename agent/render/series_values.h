@@ -10,6 +10,11 @@ namespace leasewatch {
 void advance_counters(SeriesBook::Counters& total, std::vector<std::pair<uint16_t, uint64_t>>& last,
                       const Route& route);
 
+void add_last_reading(Forgotten& sum, const std::vector<std::pair<uint16_t, uint64_t>>& last);
+// Adds what `all` has beyond the other two to `news` and to `counted`. False if there is nothing.
+bool take_uncounted(SeriesBook::Counters& news, Forgotten& counted, const Forgotten& just_gone, const Forgotten& all);
+void add_counters(SeriesBook::Counters& total, const SeriesBook::Counters& news);
+
 void add_gauges(SeriesBook::Gauges& gauges, const Pool& pool, const Route& route);
 void add_verdicts(SeriesBook::Gauges& gauges, const RouteReport& route);
 

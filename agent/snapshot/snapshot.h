@@ -139,7 +139,7 @@ struct Route {
 // Calls visit(facts, leased) for each socket of the route that the kernel knows to be open.
 void each_open_socket(const Route& route, auto visit) {
   for (const Lease& lease : route.holders) {
-    if (lease.socket && !lease.socket->closed) visit(*lease.socket, true);
+    if (lease.socket && !lease.socket->closed && !lease.taken_back) visit(*lease.socket, true);
   }
   for (const IdleSocket& idle : route.idle_sockets) {
     if (idle.socket && !idle.socket->closed) visit(*idle.socket, false);

@@ -138,6 +138,8 @@ Route TableReader::read_route(table::RouteId id, bool pool_complete, bool with_h
               .shortest_stale_idle_ms = source.shortest_stale_idle_ms.get(),
               .longest_good_idle_ms = source.longest_good_idle_ms.get()};
   route.leased += route.lost_by_library;
+  // Idle connections were counted at the last tick, and some may have been leased since.
+  if (route.limit != 0) route.idle = std::min(route.idle, route.limit - std::min(route.leased, route.limit));
   route.hold_norm_us = source.hold_norm_us.get();
   route.connects = {.under_way = bounded(source.connects.under_way.get()),
                     .error = stacks_.text(source.connects.error.get()),

@@ -97,7 +97,8 @@ def pages() -> list[Rule]:
             "1m",
             "lost leases {{ if $value }}will empty the pool in about {{ $value | humanizeDuration }}"
             "{{ else }}have emptied the pool{{ end }}",
-            "A restart buys time; a bigger pool only delays it. Give the lease back on every path from that line.",
+            "A restart buys time, and so does `leasewatch reclaim` where the finding offers it. A bigger pool only "
+            "delays it. Give the lease back on every path from that line.",
         ),
         symptom(
             "CallersStarved",

@@ -27,7 +27,8 @@ tests:
             exp_annotations:
               summary: 'shop/o"r`d& -> http://[::1]:80: lost leases will empty the pool in about 3m 0s'
               description: >-
-                Found: abandoned at C.peek(C.java:9); leaked at C.fetch(C.java:88). A restart buys time; a bigger pool
+                Found: abandoned at C.peek(C.java:9); leaked at C.fetch(C.java:88). A restart buys time, and so does
+                `leasewatch reclaim` where the finding offers it. A bigger pool
                 only delays it. Give the lease back on every path from that line.
               runbook_url: http://b:19470/runbook#leaked
               page_url: http://b:19470/?service=o%22r%60d%26&route=http%3A%2F%2F%5B%3A%3A1%5D%3A80

@@ -7,7 +7,7 @@ metadata:
 spec:
   initContainers:
     - name: leasewatch
-      image: localhost/leasewatch:0.1.0 # the chart's image
+      image: localhost/leasewatch:0.2.0 # the chart's image
       # For a service on Alpine, copy libleasewatch-musl.so, to the same name.
       command: [cp, /opt/leasewatch/lib/libleasewatch.so, /leasewatch/libleasewatch.so]
       volumeMounts:

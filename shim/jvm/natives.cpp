@@ -161,8 +161,11 @@ auto lease_natives() {
              [](Env, jclass, LeaseId id, bool reusable, jint why) {
                return recorder->leases.release(id, reusable, static_cast<Outcome>(why));
              }),
-      native("allowsStack", "(I)Z",
-             [](Env, jclass, jint need) { return recorder->budget.allows(static_cast<shim::StackNeed>(need)); }),
+      native("stackAccount", "(Z)I",
+             [](Env, jclass, bool owed) {
+               const auto account = recorder->budget.payer(owed ? shim::StackNeed::suspect : shim::StackNeed::routine);
+               return account ? static_cast<jint>(*account) : -1;
+             }),
       native("chargeStack", "(IJ)V",
              [](Env, jclass, jint need, jlong ns) { recorder->budget.charge(static_cast<shim::StackNeed>(need), ns); }),
       native("handTo", "(JJ)V", [](Env, jclass, LeaseId id, uint64_t thread) { recorder->leases.hand_to(id, thread); }),

@@ -12,7 +12,6 @@ constexpr int64_t kNsPerMs = 5'000;
 constexpr int64_t kGenerousFactor = 10;
 constexpr Millis kSavingsMs = 10'000;
 constexpr uint32_t kMostLooksPerTick = 12;
-constexpr Millis kContendedForMs = 1000;
 // On a route with no queue, a lease is looked at once it is this old and several times the norm, and then ever less
 // often.
 constexpr uint32_t kOldAfterMs = 500;
@@ -33,19 +32,13 @@ Holders::Holders(TableView& table, bool generous)
       ns_per_ms_(generous ? kNsPerMs * kGenerousFactor : kNsPerMs),
       credit_ns_(ns_per_ms_ * kSavingsMs) {}
 
-bool Holders::is_contended(const table::Lease& lease) const {
-  const table::Route& route = table_.routes[lease.route.get()];
-  const Millis queued_at = std::max(route.contended_ms.get(), table_.pools[route.pool.get()].contended_ms.get());
-  return queued_at != 0 && table_.header.now_ms.get() - queued_at < kContendedForMs;
-}
-
 bool Holders::wants_look(LeaseId id, bool last) const {
   if (!last && (credit_ns_ <= 0 || looks_this_tick_ >= kMostLooksPerTick)) return false;
   const table::Lease& lease = table_.leases[id.slot];
   const LeaseState state = table::state_of(lease);
   if (state.generation != id.generation || lease.seen.generation.get() != id.generation) return false;
   if (state.phase == Phase::free || state.phase == Phase::waiting || state.has(LeaseState::kLeaked)) return false;
-  if (last || is_contended(lease)) return true;
+  if (last || table_.is_contended(lease.route.get())) return true;
 
   const uint32_t held_ms = lease.seen.held_ms.get();
   const uint32_t looked_at_ms = std::min(lease.seen.looked_at_ms.get(), held_ms);
@@ -96,7 +89,7 @@ void Holders::record(LeaseId id, const Sighting& sighting, int64_t spent_ns) {
   look.interval.publish(0);
   look.route.set(lease.route.get());
   look.taken_at.set(lease.seen.stack.get());
-  look.contended.set(is_contended(lease));
+  look.contended.set(table_.is_contended(lease.route.get()));
   look.busy = busy;
   look.interval.publish(table_.header.interval.get());
   table_.header.looks.publish(position + 1);

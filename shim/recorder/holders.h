@@ -29,7 +29,6 @@ class Holders {
   void refill(Millis ran_ms);
 
  private:
-  bool is_contended(const table::Lease& lease) const;
   table::RouteId route_awaited_by(uint64_t thread, uint32_t own_slot) const;
 
   TableView& table_;

@@ -14,8 +14,8 @@ using table::LeaseState;
 
 // A lease that lost its pool is evidence for this long, and then makes room.
 constexpr uint32_t kKeepOrphansMs = 600'000;
-// Idle for this long with no stack, a lease makes its route capture more of them.
-constexpr uint32_t kLooksLostAfterMs = 2000;
+// Unused for this long with no stack, a lease makes its route capture more of them.
+constexpr uint32_t kLooksLostAfterMs = 500;
 // Naming a stack costs far more than capturing it, so ordinary leases are left to end unnamed.
 constexpr uint32_t kDescribeAfterMs = 500;
 
@@ -61,7 +61,8 @@ Inspector::Request Inspector::observe(LeaseId id, Activity activity, uint64_t pr
   if (consumed != Consumed::unknown) lease.seen.consumed.set(consumed);
 
   if (memory->described || !state.has(LeaseState::kHasStack)) return Request::nothing;
-  const bool contended = table::occupancy_of(table_.routes[lease.route.get()]).waiting != 0;
+  const bool contended =
+      table::occupancy_of(table_.routes[lease.route.get()]).waiting != 0 || table_.is_contended(lease.route.get());
   const bool telling =
       describes_all_ || contended || state.has(LeaseState::kLeaked) || state.has(LeaseState::kOrphaned);
   return telling || lease.seen.held_ms.get() >= kDescribeAfterMs ? Request::describe : Request::nothing;
@@ -155,7 +156,10 @@ void Inspector::tally(const Lease& lease, LeaseState state) {
   for (size_t step = 0; step < kAgeSteps.size() && lease.seen.held_ms.get() >= kAgeSteps[step]; ++step) {
     ++route.older_than[step];
   }
-  const bool looks_lost = state.has(LeaseState::kLeaked) || lease.seen.idle_ms.get() >= kLooksLostAfterMs;
+  // A database connection is never known to be idle, only to be silent.
+  const bool unknown = state.in_callers_hands() && lease.seen.activity.get() == Activity::unknown;
+  const uint32_t unused_ms = unknown ? lease.seen.silent_ms.get() : lease.seen.idle_ms.get();
+  const bool looks_lost = state.has(LeaseState::kLeaked) || unused_ms >= kLooksLostAfterMs;
   if (looks_lost && lease.since_ms.get() >= route.newest_lost_ms) {
     route.newest_lost_ms = lease.since_ms.get();
     route.newest_lost_lacks_stack = !state.has(LeaseState::kHasStack);

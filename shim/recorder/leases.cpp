@@ -80,12 +80,9 @@ inline bool Leases::finish(LeaseId id, LeaseState& before) { return enter(id, Ph
 
 inline bool Leases::wants_stack(Lease& lease, LeaseState state, StackNeed need) {
   if (state.has(LeaseState::kHasStack)) return false;
-  for (uint8_t account = 0; account <= static_cast<uint8_t>(need); ++account) {
-    if (!budget_.allows(StackNeed{account})) continue;
-    lease.stack_account.set(account);
-    return true;
-  }
-  return false;
+  const std::optional<StackNeed> account = budget_.payer(need, route_of(lease).flooded.get() != 0);
+  if (account) lease.stack_account.set(static_cast<uint8_t>(*account));
+  return account.has_value();
 }
 
 inline void Leases::set_timeout(Lease& lease, Timeout which, uint32_t timeout_ms) {

@@ -24,7 +24,7 @@ Recorder::Recorder(TableView& table, const Options& options)
       inspector(table, catalog, leases, options.keep_orphans),
       holders(table, options.all_stacks),
       table_(table),
-      historian_(table, catalog, inspector) {
+      historian_(table, catalog, inspector, budget) {
   name_service(options.service);
   table.header.version.set(table::kVersion);
   table.header.magic.publish(table::kMagic);
@@ -54,8 +54,7 @@ void Recorder::examine(Millis now, bool last) {
   }
   inspector.sweep(now, ran_ms);
   holders.refill(ran_ms);
-  const uint64_t grants = historian_.record(now, ran_ms, gap >= kPauseMs);
-  budget.refill(ran_ms, grants * 1000 / static_cast<uint64_t>(std::max(gap, Millis{1})));
+  budget.refill(ran_ms, historian_.record(now, ran_ms, gap >= kPauseMs));
 }
 
 void Recorder::tick(Millis now) {

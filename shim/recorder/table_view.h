@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "shim/recorder/growing_array.h"
 #include "shim/table/layout.h"
 
@@ -25,6 +27,13 @@ class TableView {
 
   bool is_current(table::RouteId route) const {
     return route != 0 && table::is_generation_of(route, routes[route].occupancy.get());
+  }
+
+  // Whether callers have queued for its slots in the last second.
+  bool is_contended(table::RouteId id) const {
+    constexpr Millis kContendedForMs = 1000;
+    const Millis queued_at = std::max(routes[id].contended_ms.get(), pools[routes[id].pool.get()].contended_ms.get());
+    return queued_at != 0 && header.now_ms.get() - queued_at < kContendedForMs;
   }
 
   table::Header& header = head_.header;

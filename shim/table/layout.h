@@ -180,6 +180,7 @@ struct RouteRecord {
   Cell<uint32_t> slow_after_ms;  // 0 until there is a norm
   Switch wants_stacks;           // a lease was lost here with no stack
   Switch wants_sample;
+  Switch flooded;        // too busy for every lease to have a stack
   Switch default_limit;  // the limit is the client's default
   PerEnum<Timeout, TimeoutRange> timeouts;
   // The commonest events take one count each and not several; total_of() and the reader add them in.

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from harness.paths import BUILD, CACHE, PROGRAMS
 from harness.tools import POLITELY, check_call, conda_prefix, once
 
 DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1"
+# A JVM that runs for seconds spends half of its time in the optimising compiler.
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 
 def digest(*parts):
@@ -45,8 +48,9 @@ def pom(coordinates, extra=""):
 
 
 def maven(directory, *arguments):
+    env = os.environ | {"MAVEN_OPTS": " ".join([os.environ.get("MAVEN_OPTS", ""), *SHORT_LIVED])}
     with FileLock(CACHE / "maven.lock"):
-        check_call([*POLITELY, "mvn", "--batch-mode", "--quiet", *arguments], cwd=directory)
+        check_call([*POLITELY, "mvn", "--batch-mode", "--quiet", *arguments], cwd=directory, env=env)
 
 
 @functools.cache
@@ -82,7 +86,8 @@ class Programs:
             # The warnings that are left out are about other people's jars.
             lint = ["-Xlint:all,-options,-path,-classfile,-processing", "-Werror", "-encoding", "UTF-8"]
             lint += [] if self.processors else ["-proc:none"]
-            javac = [jdk() / "bin" / "javac", *lint, "--release", self.release, "-d", directory]
+            javac = [jdk() / "bin" / "javac", *(f"-J{flag}" for flag in SHORT_LIVED), *lint]
+            javac += ["--release", self.release, "-d", directory]
             check_call([*javac, "-cp", ":".join(map(str, jars(*self.coordinates))), *self.sources()])
             for path in resources:
                 shutil.copy(path, directory)

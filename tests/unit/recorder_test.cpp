@@ -213,6 +213,28 @@ TEST(Recorder, CountsCallersAsQueuedThatAllCameBeforeTheFirstGrant) {
   EXPECT_EQ(queued(Count::queued_on_total), 3) << "and each is counted once";
 }
 
+TEST(Recorder, LearnsNoNormFromHoldsThatCallersQueuedBehind) {
+  Rig rig;
+  shim::Leases& leases = rig.recorder.leases;
+  const table::RouteId route = rig.route("route", 8);
+  const auto norm_after_round = [&](bool with_waiter) {
+    std::array<LeaseId, 8> holders;
+    std::ranges::generate(holders, [&] { return rig.lease(route); });
+    const LeaseId waiter = with_waiter ? leases.wait(route, 1000, 2) : LeaseId{};
+    for (int tick = 0; tick < 10; ++tick) rig.tick();
+    leases.give_up(waiter, true);
+    for (int tick = 0; tick < 2; ++tick) rig.tick();
+    for (const LeaseId holder : holders) {
+      rig.table.leases[holder.slot].since_ms.set(shim::now_ms() - 1500);
+      leases.release(holder, true);
+    }
+    for (int tick = 0; tick < 2; ++tick) rig.tick();
+    return rig.read().pools.at(0).routes.at(0).hold_norm_us;
+  };
+  EXPECT_EQ(norm_after_round(true), 0);
+  EXPECT_GE(norm_after_round(false), 1'500'000);
+}
+
 TEST(Recorder, KeepsStacksForErrorsOnceTheRoutineBudgetIsSpent) {
   Rig rig(false);
   shim::Leases& leases = rig.recorder.leases;

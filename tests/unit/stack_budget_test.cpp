@@ -5,67 +5,85 @@
 namespace leasewatch::test {
 namespace {
 
-using shim::StackBudget;
-using shim::StackNeed;
+constexpr int kTicksPerSecond = 8;
 
-constexpr Millis kTickMs = 125;
-
-struct Spending {
-  uint64_t skipped = 0;
-  double share_of_core = 0;
+struct Traffic {
+  table::RouteId route;
+  int leases_per_second;
+  int64_t capture_ns;
+  int stacks = 0;
+  int skipped = 0;
 };
 
-Spending spend(StackBudget& budget, uint64_t leases_per_second, int64_t capture_ns, int seconds) {
-  Spending spending;
-  for (int tick = 0; tick < seconds * 8; ++tick) {
-    for (uint64_t lease = 0; lease < leases_per_second / 8; ++lease) {
-      if (!budget.allows(StackNeed::routine)) {
-        ++spending.skipped;
-        continue;
+void run(Rig& rig, int seconds, std::initializer_list<Traffic*> routes) {
+  for (Traffic* traffic : routes) traffic->stacks = traffic->skipped = 0;
+  for (int tick = 0; tick < seconds * kTicksPerSecond; ++tick) {
+    for (Traffic* traffic : routes) {
+      for (int i = 0; i < traffic->leases_per_second / kTicksPerSecond; ++i) {
+        const shim::LeaseId lease = rig.lease(traffic->route);
+        if (lease.capture_stack != 0) rig.recorder.leases.stack_captured(lease, traffic->capture_ns);
+        ++(lease.capture_stack != 0 ? traffic->stacks : traffic->skipped);
+        rig.recorder.leases.release(lease, true);
       }
-      budget.charge(StackNeed::routine, capture_ns);
-      spending.share_of_core += static_cast<double>(capture_ns) / 1e9 / seconds;
-    }
-    budget.refill(kTickMs, leases_per_second);
-  }
-  return spending;
-}
-
-TEST(StackBudget, CoversEveryLeaseAt2000ASecondOnASlowCore) {
-  StackBudget budget(false);
-  EXPECT_EQ(spend(budget, 2000, 10'000, 600).skipped, 0);
-}
-
-TEST(StackBudget, LendsNoMoreThan2PercentOfACoreAndKeepsSavingsForErrors) {
-  StackBudget budget(false);
-  spend(budget, 2000, 40'000, 60);
-  EXPECT_NEAR(spend(budget, 2000, 40'000, 60).share_of_core, 0.02, 0.0005);
-  for (int error = 0; error < 7000; ++error) budget.charge(StackNeed::suspect, 40'000);
-  EXPECT_TRUE(budget.allows(StackNeed::suspect));
-}
-
-TEST(StackBudget, SpendsLessOnceMostLeasesGoWithout) {
-  StackBudget budget(false);
-  spend(budget, 10'000, 1000, 10);
-  EXPECT_NEAR(spend(budget, 10'000, 1000, 10).share_of_core, 0.005, 0.0001);
-  EXPECT_NEAR(spend(budget, 100'000, 1000, 10).share_of_core, 0.001, 0.0001);
-}
-
-TEST(StackBudget, TheRecorderTellsItThePace) {
-  Rig rig(false);
-  const table::RouteId route = rig.route("route");
-  const auto stacks_in_a_tick = [&](int leases) {
-    int stacks = 0;
-    for (int i = 0; i < leases; ++i) {
-      const shim::LeaseId lease = rig.lease(route);
-      if (lease.capture_stack != 0) rig.recorder.leases.stack_captured(lease, 10'000);
-      stacks += static_cast<int>(lease.capture_stack);
-      rig.recorder.leases.release(lease, true);
     }
     rig.tick();
-    return stacks;
-  };
-  for (int tick = 0; tick < 100; ++tick) ASSERT_EQ(stacks_in_a_tick(250), 250);
+  }
+}
+
+double share_of_core(const Traffic& traffic, int seconds) {
+  return static_cast<double>(traffic.stacks * traffic.capture_ns) / 1e9 / seconds;
+}
+
+TEST(StackBudget, CoversEveryLeaseWhileThatCosts2PercentOfACore) {
+  for (const auto& [pace, capture_ns] : {std::pair(2000, 10'000), {4600, 4000}, {16'000, 1200}}) {
+    Rig rig(false);
+    Traffic traffic{rig.route("route"), pace, capture_ns};
+    run(rig, 60, {&traffic});
+    EXPECT_EQ(traffic.skipped, 0) << pace;
+  }
+}
+
+TEST(StackBudget, SpendsNoMoreThanThatAndKeepsSavingsForErrors) {
+  Rig rig(false);
+  Traffic traffic{rig.route("route"), 2000, 40'000};
+  run(rig, 20, {&traffic});
+  run(rig, 60, {&traffic});
+  EXPECT_NEAR(share_of_core(traffic, 60), 0.02, 0.0005);
+  for (int error = 0; error < 7000; ++error) rig.recorder.budget.charge(shim::StackNeed::suspect, 40'000);
+  rig.recorder.budget.charge(shim::StackNeed::routine, 50'000);
+  EXPECT_TRUE(rig.recorder.budget.payer(shim::StackNeed::suspect));
+}
+
+TEST(StackBudget, OnlySamplesAFloodedRouteAndStillCoversItsNeighbour) {
+  Rig rig(false);
+  Traffic cache{rig.route("cache"), 40'000, 2000};
+  Traffic database{rig.route("database"), 800, 8000};
+  run(rig, 2, {&cache, &database});
+  run(rig, 10, {&cache, &database});
+  EXPECT_NEAR(share_of_core(cache, 10), 0.001, 0.0001);
+  EXPECT_EQ(database.skipped, 0);
+
+  cache.leases_per_second = 800;
+  run(rig, 3, {&cache});
+  run(rig, 1, {&cache});
+  EXPECT_EQ(cache.skipped, 0);
+}
+
+TEST(StackBudget, ASilentConnectionWithNoStackMakesItsRouteCaptureThem) {
+  Rig rig(false);
+  Traffic traffic{rig.route("database"), 8000, 10'000};
+  run(rig, 3, {&traffic});
+  shim::LeaseId kept = rig.lease(traffic.route);
+  for (; kept.capture_stack != 0; kept = rig.lease(traffic.route)) {
+    rig.recorder.leases.stack_captured(kept, traffic.capture_ns);
+    rig.recorder.leases.release(kept, true);
+  }
+  for (int tick = 0; tick < kTicksPerSecond; ++tick) {
+    rig.recorder.inspector.observe(kept, Activity::unknown, 0, Consumed::unknown);
+    rig.tick();
+  }
+  run(rig, 1, {&traffic});
+  EXPECT_EQ(traffic.skipped, 0);
 }
 
 }  // namespace

@@ -162,6 +162,12 @@ TEST(Story, HealthyRootComesAfterItsVictim) {
       ContainsRegex("^HELD_ELSEWHERE.*starved   -> db.*ok   -> payments.*The holders of db wait on calls to this"));
 }
 
+TEST(Story, WasteIsNoRootCause) {
+  Report report = chain(true);
+  report.findings.back().kind = Kind::pool_per_request;
+  EXPECT_THAT(text_of(judged(report)), ContainsRegex("^HELD_ELSEWHERE.*POOL_PER_REQUEST"));
+}
+
 TEST(Story, TwoPoolsThatWaitOnEachOtherAreOneStory) {
   Report report = chain(true);
   report.findings[1].caused_by = RouteName{"", "db"};

@@ -2,6 +2,6 @@ apiVersion: v2
 name: leasewatch
 description: Names the line that empties a connection pool. One agent on each node, with alerts and dashboards.
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.30.0-0"

@@ -20,6 +20,13 @@ public final class Naps {
     SOURCE.setConnectionTimeout(200_000);
     SOURCE.getConnection().close();
     stage.observe(Naps::counts, thrown -> false);
+    if (stage.is("relay")) {
+      stage.spawn(9, Naps::holdBrieflyAgainAndAgain);
+      while (counts()[1] < 4) Thread.sleep(10);
+      stage.checkpoint();
+      OVER.countDown();
+      return;
+    }
     stage.spawn(5, stage.is("bound") ? Naps::holdInThreadLocal : Naps::holdInVariable);
     while (counts()[0] < 5) Thread.sleep(10);
     stage.spawn(3, () -> SOURCE.getConnection().close()); // waits
@@ -45,6 +52,14 @@ public final class Naps {
     TRANSACTION.set(Collections.singletonMap("orders", SOURCE.getConnection()));
     nap();
     TRANSACTION.get().get("orders").close();
+  }
+
+  private static void holdBrieflyAgainAndAgain() throws Exception {
+    while (OVER.getCount() != 0) {
+      Connection connection = SOURCE.getConnection();
+      Thread.sleep(400); // briefly
+      connection.close();
+    }
   }
 
   private static void nap() throws InterruptedException {

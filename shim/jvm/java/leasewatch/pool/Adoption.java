@@ -51,6 +51,7 @@ public final class Adoption {
     for (Map.Entry<Object, Pool> found : heap.pools.entrySet()) {
       Adoption adoption = new Adoption(found.getValue());
       adoption.pool.unhooked = !hooked;
+      adoption.pool.walkedAt = walkedAt;
       Object manager = found.getKey();
       for (int i = 0; i < TRIES; i++, Thread.yield()) {
         if (adoption.adoptHolders(manager, heap.leasedEntries(adoption.pool.client, manager), heap.handles)) break;
@@ -68,7 +69,7 @@ public final class Adoption {
     Examiner.awaitTicks(TICKS_BEFORE_REPORT);
   }
 
-  private static void nameHolders(List<Adoption> adoptions, HeapSearch heap) throws IllegalAccessException {
+  private static void nameHolders(List<Adoption> adoptions, HeapSearch heap) throws Exception {
     Map<Object, Lease> byHandle = new IdentityHashMap<>();
     for (Adoption adoption : adoptions) {
       for (Lease lease : adoption.holders) {
@@ -78,6 +79,9 @@ public final class Adoption {
       }
     }
     HolderSearch.nameHolders(byHandle, heap.threads);
+    for (Lease lease : byHandle.values()) {
+      if (lease.route.pool.unhooked) HolderLooks.seeNow(lease);
+    }
   }
 
   private static void nameWaiters(List<Adoption> adoptions, HeapSearch heap) throws Exception {
@@ -104,6 +108,14 @@ public final class Adoption {
       }
     }
     return lost;
+  }
+
+  /** With no hooks, a slot may go to another caller unseen. Its lease then stays on record as it was last seen. */
+  static boolean mayHaveEndedUnseen(Lease lease) throws Exception {
+    Pool pool = lease.route.pool;
+    if (!pool.unhooked) return false;
+    Object entry = lease.connection.get();
+    return entry != null && pool.client.mayHaveMovedSince(entry, pool.walkedAt);
   }
 
   /** Ends the look that was taken without hooks, if there is one. */
@@ -170,6 +182,7 @@ public final class Adoption {
     int waitersBefore = waiters.leases.size();
     handOverAnswered();
     if (!waiters.match(manager)) return ++quietTicks < TRIES || !inExchange.isEmpty();
+    if (pool.unhooked) return true;
     // A caller that has left the queue unseen may hold a slot now.
     if (waiters.leases.size() < waitersBefore) {
       adoptHolders(manager, pool.client.leasedEntries(manager), new HashMap<Object, Object>());
@@ -177,13 +190,8 @@ public final class Adoption {
     // A release that came just before its lease was adopted went unseen.
     for (Lease lease : holders) {
       boolean open = lease.connection.lease() == lease && !lease.reclaiming;
-      if (!open || !Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) continue;
-      if (pool.unhooked) {
-        lease.release(true, 0);
-      } else {
-        // A hook may be granting the entry again right now, and a release would unlink that lease.
-        lease.writeOff();
-      }
+      // A hook may be granting the entry again right now, and a release would unlink that lease.
+      if (open && Boolean.FALSE.equals(pool.countsAsLeased(lease.connection.get()))) lease.writeOff();
     }
     quietTicks = waiters.leases.isEmpty() && inExchange.isEmpty() ? quietTicks + 1 : 0;
     return quietTicks < QUIET_TICKS_BEFORE_DONE;

@@ -10,9 +10,6 @@ public final class CallSite {
   /** The budget had no room for a stack. */
   public static final CallSite UNKNOWN = new CallSite(null, null);
 
-  /** As StackNeed in the recorder. */
-  private static final int ROUTINE = 0;
-  private static final int SUSPECT = 2;
   /** The call that is built next may be for another route than the one that missed its stack. */
   private static final int CAPTURES_AFTER_A_MISS = 16;
   private static final int TICKS_BETWEEN_SWEEPS = 80;
@@ -36,11 +33,9 @@ public final class CallSite {
   }
 
   public static CallSite here() {
-    int account = ROUTINE;
-    while (!Recorder.allowsStack(account)) {
-      if (owed <= 0 || ++account > SUSPECT) return UNKNOWN;
-    }
-    if (account != ROUTINE) owed--;
+    int account = Recorder.stackAccount(owed > 0);
+    if (account < 0) return UNKNOWN;
+    if (owed > 0) owed--;
     long start = System.nanoTime();
     CallSite site = new CallSite(new Throwable(), Thread.currentThread().getName());
     Recorder.chargeStack(account, System.nanoTime() - start);

@@ -106,6 +106,7 @@ public final class Examiner implements Runnable {
       recordTakenBack(lease);
     }
     if (lease.settled) return Recorder.observe(lease.id, Recorder.IDLE, 0, Recorder.UNKNOWN);
+    if (Adoption.mayHaveEndedUnseen(lease)) return 0;
 
     SocketProbe socket = connection.socket;
     if (lease.establishing && socket != null) Recorder.checkHandshake(lease.id, socket.fd());

@@ -1,6 +1,8 @@
 package leasewatch.pool;
 
 import java.lang.annotation.Native;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Looks at the threads that hold leases, when the recorder asks for it. It knows no client. */
 final class HolderLooks {
@@ -11,7 +13,30 @@ final class HolderLooks {
   @Native static final int SLEEP = 5;
   @Native static final int GONE = 7;
 
+  private static final StackTraceElement[] NO_FRAMES = {};
+  private static final Map<Lease, Sight> SEEN_EARLY = new ConcurrentHashMap<>();
   private static int lastSlot;
+
+  private static final class Sight {
+    private final StackTraceElement[] frames;
+    private final int doing;
+    private final long thread;
+    private final SocketProbe socket;
+
+    Sight(StackTraceElement[] frames, int doing, long thread, SocketProbe socket) {
+      this.frames = frames;
+      this.doing = doing;
+      this.thread = thread;
+      this.socket = socket;
+    }
+
+    void keep(Lease lease, long beganNs) throws Exception {
+      int stack = hasRoom() ? Stacks.store(frames) : 0;
+      int fd = socket == null ? -1 : socket.fd();
+      HolderLooks.record(
+          lease.id, stack, doing, thread, fd, socket == null ? 0 : socket.cookie, System.nanoTime() - beganNs);
+    }
+  }
 
   private HolderLooks() {}
 
@@ -24,13 +49,28 @@ final class HolderLooks {
   /** The bytes that have crossed a socket, by the kernel's count. */
   static native long bytesMoved(int fd, long cookie);
 
+  /** For a lease that may have ended by the next tick, which records what is seen here. */
+  static void seeNow(Lease lease) throws Exception {
+    Sight sight = see(lease);
+    if (sight != null) SEEN_EARLY.put(lease, sight);
+  }
+
   static void lookAtHolders(boolean last) throws Exception {
+    for (Lease lease : SEEN_EARLY.keySet()) {
+      if (wantsLook(lease.id, true) || Lease.inSlot((int) lease.id) != lease) {
+        SEEN_EARLY.remove(lease).keep(lease, System.nanoTime());
+      }
+    }
     int used = Recorder.slotsUsed();
     for (int i = 1, start = lastSlot; i <= used; i++) {
       int slot = (start + i) % used;
       Lease lease = Lease.inSlot(slot);
       if (lease == null || lease.connection == null || !wantsLook(lease.id, last)) continue;
-      if (lookAt(lease)) lastSlot = slot;
+      long began = System.nanoTime();
+      Sight sight = Adoption.mayHaveEndedUnseen(lease) ? null : see(lease);
+      if (sight == null) continue;
+      sight.keep(lease, began);
+      lastSlot = slot;
     }
   }
 
@@ -38,32 +78,23 @@ final class HolderLooks {
     return activity == Recorder.READING || activity == Recorder.WRITING;
   }
 
-  /** False if nothing can be told. */
-  private static boolean lookAt(Lease lease) throws Exception {
-    long began = System.nanoTime();
+  /** Null if nothing can be told. */
+  private static Sight see(Lease lease) throws Exception {
     SocketProbe socket = lease.connection.socket;
     Thread user = socket == null ? null : socket.user();
     if (user != null && !lease.asynchronous) lease.holder = HolderThread.of(user);
     boolean using = isUsing(lease.activity());
     HolderThread holder = lease.holder;
-    if (holder == null && !using) return false;
+    if (holder == null && !using) return null;
 
     Thread thread = holder == null ? null : holder.get();
     Thread.State state = thread == null ? Thread.State.TERMINATED : thread.getState();
-    int doing = GONE;
-    int stack = 0;
-    if (state != Thread.State.TERMINATED) {
-      StackTraceElement[] frames = thread.getStackTrace();
-      doing = doingIn(frames, state);
-      if (hasRoom()) stack = Stacks.store(frames);
-    }
+    StackTraceElement[] frames = state == Thread.State.TERMINATED ? NO_FRAMES : thread.getStackTrace();
+    int doing = doingIn(frames, state);
     // The holder may have begun or ended a read while its stack was taken.
     if (using && doing != NETWORK && user != null && !isUsing(lease.activity())) using = false;
     if (using || doing == NETWORK && isUsing(lease.activity())) doing = OWN_CONNECTION;
-    record
-    (lease.id, stack, doing, holder == null ? 0 : holder.id, socket == null ? -1 : socket.fd(),
-        socket == null ? 0 : socket.cookie, System.nanoTime() - began);
-    return true;
+    return new Sight(frames, doing, holder == null ? 0 : holder.id, socket);
   }
 
   /**

@@ -22,6 +22,8 @@ public final class Pool extends WeakMap.Entry {
   boolean hasGranted;
   /** Its class is as it was, since `attach --once` found it. */
   boolean unhooked;
+  /** The wall-clock time of the heap walk that found it. */
+  long walkedAt;
 
   // The ticker's own.
   boolean dropped;

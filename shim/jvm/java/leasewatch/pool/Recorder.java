@@ -69,8 +69,9 @@ public final class Recorder {
   static native void blame(long lease, int reason);
   /** A receipt is negative when a sample is wanted. */
   static native long release(long lease, boolean reusable, int reason);
-  static native boolean allowsStack(int need);
-  static native void chargeStack(int need, long spentNs);
+  /** Negative if no account can pay for a stack. */
+  static native int stackAccount(boolean owed);
+  static native void chargeStack(int account, long spentNs);
   static native void handTo(long lease, long thread);
   static native void stackCaptured(long lease, long spentNs);
   static native void countRetry(int route);
