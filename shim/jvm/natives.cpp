@@ -119,6 +119,7 @@ auto catalog_natives() {
              }),
       native("closePool", "(II)V", [](Env, jclass, Id pool, Id stack) { recorder->catalog.close_pool(pool, stack); }),
       native("forgetPool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.forget_pool(pool); }),
+      native("erasePool", "(I)V", [](Env, jclass, Id pool) { recorder->catalog.erase_pool(pool); }),
       native("nameService", "([B)V", [](Env jni, jclass, jbyteArray name) { shim::rename_service(Text(jni, name)); }),
       native("addUnseen", "([B[B)V",
              [](Env jni, jclass, jbyteArray client, jbyteArray reason) {

@@ -26,6 +26,11 @@ void Catalog::forget_pool(table::PoolId pool) {
   pools_.forget(pool);
 }
 
+void Catalog::erase_pool(table::PoolId pool) {
+  const std::lock_guard lock(mutex_);
+  pools_.erase(pool);
+}
+
 table::RouteId Catalog::route(table::PoolId pool, std::string_view address, uint32_t key, std::string_view label) {
   const SafeName name = safe_route_name(address, label);
   const std::lock_guard lock(mutex_);

@@ -17,6 +17,8 @@ class Catalog {
   void close_pool(table::PoolId pool, table::StackId closed_at);
   // The pool's object no longer exists. Orphan its leases first.
   void forget_pool(table::PoolId pool);
+  // As if it had never been opened, for a pool that lives on and may be counted afresh. End its leases first.
+  void erase_pool(table::PoolId pool);
 
   // `address` and `label` may be raw: only what safe_route_name() keeps of them is stored. `key` tells apart routes
   // that the client keeps apart but that read the same.

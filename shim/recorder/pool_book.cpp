@@ -183,4 +183,14 @@ void PoolBook::forget(table::PoolId pool) {
   if (const uint32_t slot = index_.find(key_of(pool)); slot != 0) end(table_.pools[slot], PoolState::gone);
 }
 
+void PoolBook::erase(table::PoolId pool) {
+  const uint32_t slot = index_.find(key_of(pool));
+  if (slot == 0) return;
+  table::Pool& record = table_.pools[slot];
+  routes_.erase_routes(record.id.get());
+  table_.makers[record.maker.get()].made.subtract(1);
+  record.made_ms.set(0);
+  end(record, PoolState::gone);
+}
+
 }  // namespace leasewatch::shim

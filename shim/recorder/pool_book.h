@@ -18,6 +18,7 @@ class PoolBook {
   table::PoolId open(table::TextId client, table::AdapterId adapter, table::StackId made_at, bool seen_from_start);
   void close(table::PoolId pool, table::StackId closed_at);
   void forget(table::PoolId pool);
+  void erase(table::PoolId pool);
   // 0 if it has none, and every record is in use.
   table::PoolRecordId record_of(table::PoolId pool);
 

@@ -45,11 +45,17 @@ bool RouteBook::retire(uint32_t slot) {
   const bool troubled = standing_of(table_, route, time_in(table_)).worth == Worth::troubled;
   if (!start_next_generation(route)) return false;
   if (troubled) table_.header.dropped(Dropped::routes).add(1);
+  vacate(slot);
+  add_to(table_.forgotten, route);
+  table_.makers[table_.pools[route.pool.get()].maker.get()].forgotten_leases.add(table::calls_granted(route));
+  return true;
+}
+
+void RouteBook::vacate(uint32_t slot) {
+  table::Route& route = table_.routes[slot];
   table::Pool& pool = table_.pools[route.pool.get()];
   if (pool.first_route.get() == route.id.get()) pool.first_route.set(0);
   table::withdraw(route.id);
-  add_to(table_.forgotten, route);
-  table_.makers[pool.maker.get()].forgotten_leases.add(table::calls_granted(route));
 
   const Links links = std::exchange(links_[slot], {});
   (links.newer != 0 ? links_[links.newer].older : newest_[route.pool.get() % table::kMaxPools]) = links.older;
@@ -60,7 +66,6 @@ bool RouteBook::retire(uint32_t slot) {
   }
   index_.erase(slot);
   free_.add(slot);
-  return true;
 }
 
 bool RouteBook::retire_one(Worth most, table::RouteId except) {
@@ -128,6 +133,11 @@ bool RouteBook::retire_routes(table::PoolRecordId pool) {
     if (!retire(newest)) return false;
   }
   return true;
+}
+
+void RouteBook::erase_routes(table::PoolRecordId pool) {
+  const uint16_t& newest = newest_[pool % table::kMaxPools];
+  while (newest != 0 && start_next_generation(table_.routes[newest])) vacate(newest);
 }
 
 table::SiteId RouteBook::free_site(table::RouteId for_route) {

@@ -21,6 +21,8 @@ class RouteBook {
   Standing standing_of_routes(table::PoolRecordId pool, Millis now) const;
   // False if one of them has just come into use.
   bool retire_routes(table::PoolRecordId pool);
+  // What they counted is added to no sum.
+  void erase_routes(table::PoolRecordId pool);
 
  private:
   struct Links {
@@ -32,6 +34,7 @@ class RouteBook {
   uint32_t free_slot();
   bool retire_one(Worth most, table::RouteId except = 0);
   bool retire(uint32_t slot);
+  void vacate(uint32_t slot);
   table::SiteId free_site(table::RouteId for_route);
 
   TableView& table_;

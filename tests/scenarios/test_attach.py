@@ -141,13 +141,19 @@ def test_once_edits_no_class_and_leaves_the_jvm_listed_as_unseen_until_an_attach
     attach(service.pid)
     assert "HikariPool" in (tmp_path / "edits").read_text()
     agent.await_report(lambda report: not report["unseen"])
-    assert assert_counts_agree(agent, service)["leased"] == 5
+    route = assert_counts_agree(agent, service)
+    assert (route["leased"], route["leases"], route["reused"]) == (5, 5, 0)
 
 
-def test_once_proves_what_was_lost_and_collected(stage):
+def test_once_proves_what_was_lost_and_a_later_attach_counts_it_once(stage):
     service = start(stage, "ErrorBody")
     service.collect_garbage()
     assert "3 of 3 slots lost" in attach(service.pid, "--once").stdout
+    attach(service.pid)
+    agent = stage.agent(service)
+    agent.await_finding("leaked", lambda finding: finding["count"] == 3)
+    (route,) = agent.report()["routes"]
+    assert (route["leases"], route["leaked"], route["reused"]) == (3, 3, 0)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to be another user")

@@ -139,7 +139,12 @@ public final class Pool extends WeakMap.Entry {
     for (Connection connection : Connection.ALL.values()) {
       if (connection.route.pool == this) Connection.ALL.remove(connection);
     }
-    Recorder.forgetPool(id);
+    // What one look has counted, the next look or an attach counts again.
+    if (unhooked) {
+      Recorder.erasePool(id);
+    } else {
+      Recorder.forgetPool(id);
+    }
   }
 
   public Route route(Object manager, Object key) throws Exception {

@@ -50,6 +50,7 @@ public final class Recorder {
   static native void connectFailed(int route, byte[] error);
   static native void closePool(int pool, int closedAt);
   static native void forgetPool(int pool);
+  static native void erasePool(int pool);
   static native void nameService(byte[] name);
   static native void addUnseen(byte[] client, byte[] reason);
   static native int route(int pool, byte[] address, int key, byte[] label);
