@@ -14,6 +14,7 @@ def leak(stage, pool, server):
     run.collect_garbage()
     finding = run.await_finding("leaked" if pool.proves_leak else "abandoned", lambda finding: finding["count"] == 3)
     stage.assert_site(finding)
+    assert ("leasewatch reclaim" in finding["advice"]) == pool.has(reclaim), finding["advice"]
     route = assert_counts_agree(run, run)
     assert (route["status"], route["limit"], route["client"]) == ("starved", 3, pool.client), route
     assert route["route"] == pool.route.format(port=getattr(server, "port", None) or server.server_port)
@@ -178,13 +179,32 @@ def attach_in_deadlock(stage, pool, server):
     assert watch.kinds() <= {"nested_lease"}
 
 
-def reclaim(stage, pool, server):
+def attach_before_trouble(stage, pool, server):
+    """Leases that begin after an attach have their line, also in a pool that keeps no list of the earlier ones."""
+    service = stage.stack.enter_context(Conversation(stage.command("Slowdown", slow=3000, callers=2), SKIP_DRIVER))
+    service.checkpoint()
+    done = leasewatch("attach", service.pid)
+    assert done.returncode == 0, done.stderr
+    agent = stage.agent(service)
+    service.resume()
+
+    def has_named_holders(route):
+        named = sum(group["count"] for group in route["holders"] if group["site"])
+        return route["client"] == pool.client and named == route["leased"] == 2
+
+    (holders,) = agent.await_route(has_named_holders)["holders"]
+    stage.assert_site(holders)
+    assert agent.report()["dropped"]["hook_faults"] == 0
+
+
+def reclaim(stage, pool, server, meanwhile=lambda: None):
     """The pool serves again, and what the lost leases had written is neither committed nor left locked."""
     writes = isinstance(server, PostgreSQL)
     if writes:
         server.sql("CREATE TABLE orders (id int)")
     service = stage.service("ErrorBody", again=True, writes=writes)
     assert service.checkpoint()["wait_timeouts"] == 3
+    meanwhile()
     done = leasewatch("reclaim", service.pid)
     assert done.returncode == 0, done.stderr
     eventually(lambda: service.stats()["leased"] == 0)
@@ -195,6 +215,16 @@ def reclaim(stage, pool, server):
     if writes:
         assert server.sql("SELECT count(*) FROM orders") == ["0"]
         eventually(lambda: server.sessions("state = 'idle in transaction'") == 0)
+
+
+def reclaim_of_ended_sessions(stage, pool, server):
+    """The database has ended the lost transactions, which their driver has yet to notice."""
+
+    def end_sessions():
+        server.disconnect()
+        eventually(lambda: server.sessions("state = 'idle in transaction'") == 0)
+
+    reclaim(stage, pool, server, end_sessions)
 
 
 # These depend most on the adapter.
@@ -212,4 +242,6 @@ ALL = (
     counts_with_timeouts,
     closed,
     attach_in_deadlock,
+    attach_before_trouble,
+    reclaim_of_ended_sessions,
 )

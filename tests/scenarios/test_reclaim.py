@@ -127,7 +127,7 @@ def test_stuck_pool_lock_hangs_neither_the_command_nor_the_ticker_and_proves_not
     assert service.stats()["leased"] == 0
 
 
-def test_slots_that_a_pool_cannot_be_given_back_are_not_called_reclaimed(stage):
+def test_pool_that_cannot_be_given_its_slots_back_is_promised_no_reclaim(stage):
     stage.programs = on(java.HTTPCLIENT5)
     service = start(stage, "LostBesideLive", policy="OFFLOCK")
     assert said("reclaim", service, status=1)[1:4] == [
@@ -136,6 +136,7 @@ def test_slots_that_a_pool_cannot_be_given_back_are_not_called_reclaimed(stage):
         "still lost: 3 leases, because leasewatch knows no safe way to give them back to this kind of pool",
     ]
     assert service.stats()["leased"] == 4
+    assert "leasewatch reclaim" not in stage.agent(service).await_finding("leaked")["advice"]
 
 
 def test_collection_that_is_ignored_reclaims_nothing_and_says_so(stage):

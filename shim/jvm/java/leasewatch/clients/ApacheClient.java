@@ -90,6 +90,10 @@ abstract class ApacheClient extends Client {
     return POOL.getOrSelf(POOL.get(manager));
   }
 
+  static boolean isOffLock(Object manager) throws Exception {
+    return SEGMENTS.get(poolOf(manager)) != null;
+  }
+
   private static Map<?, ?> routePools(Object pool) throws Exception {
     Object pools = ROUTE_POOLS.get(pool);
     return pools instanceof ConcurrentMap ? (Map < ?, ? >) pools : Collections.emptyMap();

@@ -60,8 +60,7 @@ class Dbcp extends ObjectPool {
 
   @Override
   protected String routeName(Object manager, Object route) throws Exception {
-    String url = (String) URL.get(manager);
-    return url != null && url.startsWith("jdbc:") ? url : "jdbc";
+    return JdbcPool.routeNameOf(URL.get(manager));
   }
 
   @Override
@@ -86,6 +85,12 @@ class Dbcp extends ObjectPool {
     Object used = LAST_USED.get(entry);
     return Fields.mayBeAfter(
         used instanceof Instant ? ((Instant) used).toEpochMilli() : LAST_USED.getLong(entry, 0), wallMillis);
+  }
+
+  /** Under a transaction manager there is no guard, and so no proof. */
+  @Override
+  protected boolean isReclaimable(Object manager) throws Exception {
+    return !FACTORY.get(manager).getClass().getName().endsWith(".PoolableManagedConnectionFactory");
   }
 
   @Override

@@ -91,9 +91,14 @@ final class HttpClient5 extends ApacheClient {
     return Version5.ENTRY.get(endpoint);
   }
 
+  /** The off-lock pool keeps no leased entry, so a lost one is collected with its handle. */
+  @Override
+  protected boolean isReclaimable(Object manager) throws Exception {
+    return !isOffLock(manager);
+  }
+
   @Override
   protected boolean discard(Object manager, Object entry) throws Exception {
-    // The off-lock pool keeps no leased entry, so it was collected with the handle.
     if (entry == null) return false;
     Socket socket = (Socket) socketOf(entry);
     if (socket != null) socket.close();

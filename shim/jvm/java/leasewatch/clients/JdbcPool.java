@@ -1,5 +1,6 @@
 package leasewatch.clients;
 
+import java.lang.reflect.InvocationTargetException;
 import leasewatch.pool.Description;
 import leasewatch.pool.Methods;
 
@@ -16,14 +17,21 @@ abstract class JdbcPool extends BlockingPool {
 
   @Override
   protected final String routeName(Object manager, Object route) throws Exception {
-    Object url = url(manager);
+    return routeNameOf(url(manager));
+  }
+
+  static String routeNameOf(Object url) {
     return url instanceof String && ((String) url).startsWith("jdbc:") ? (String) url : "jdbc";
   }
 
   /** For discard(), on the driver's own connection: some drivers commit when they are closed. */
   static void rollBack(Object connection) throws ReflectiveOperationException {
-    if (Boolean.TRUE.equals(Methods.call(connection, "isClosed"))) return;
-    if (Boolean.FALSE.equals(Methods.call(connection, "getAutoCommit"))) Methods.call(connection, "rollback");
+    try {
+      if (Boolean.FALSE.equals(Methods.call(connection, "getAutoCommit"))) Methods.call(connection, "rollback");
+    } catch (InvocationTargetException refused) {
+      // A driver may learn only now that the database has ended the session, and its transaction with it.
+      if (!Boolean.TRUE.equals(Methods.call(connection, "isClosed"))) throw refused;
+    }
   }
 
   /** What is true of every such pool. */

@@ -25,6 +25,7 @@ final class Lettuce extends ObjectPool {
   private static final FieldPath WRITER = new FieldPath("channelWriter");
   private static final FieldPath INNER_WRITER = new FieldPath("delegate|writer");
   private static final FieldPath SOCKET = new FieldPath("channel.ch|socket");
+  private static final FieldPath WRAPS = new FieldPath("val$wrapConnections");
   private static final FieldPath ENTRY = new FieldPath("connectionFacade");
 
   Lettuce() {
@@ -85,6 +86,11 @@ final class Lettuce extends ObjectPool {
   @Override
   protected int activity(Object entry, int ofSocket) {
     return Recorder.UNKNOWN;
+  }
+
+  @Override
+  protected boolean isReclaimable(Object manager) throws Exception {
+    return Boolean.TRUE.equals(WRAPS.get(manager));
   }
 
   @Override

@@ -18,8 +18,13 @@ public abstract class Client implements RecipeSource {
   private final ClassValue<Edition> editions = new ClassValue<Edition>() {
     @Override
     protected Edition computeValue(Class<?> library) {
-      String version = version(library);
-      return new Edition(version == null ? name : name + ' ' + version, describe(new Release(library, version)));
+      return editionOf(library, true);
+    }
+  };
+  private final ClassValue<Edition> unreclaimableEditions = new ClassValue<Edition>() {
+    @Override
+    protected Edition computeValue(Class<?> library) {
+      return editionOf(library, false);
     }
   };
 
@@ -147,8 +152,20 @@ public abstract class Client implements RecipeSource {
     return false;
   }
 
+  /** False for a pool that discard() can never serve, though it serves others of its library. Asked once. */
+  protected boolean isReclaimable(Object manager) throws Exception {
+    return true;
+  }
+
   final Edition editionOf(Object manager) throws Exception {
-    return editions.get(libraryClass(manager));
+    return (isReclaimable(manager) ? editions : unreclaimableEditions).get(libraryClass(manager));
+  }
+
+  private Edition editionOf(Class<?> library, boolean reclaimable) {
+    String version = version(library);
+    Description description = describe(new Release(library, version));
+    if (!reclaimable) description.dropReclaimable();
+    return new Edition(version == null ? name : name + ' ' + version, description);
   }
 
   /** Reads a property from a resource that lies beside the class whose name ends in the suffix, wherever it moved. */

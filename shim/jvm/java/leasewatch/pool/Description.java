@@ -64,6 +64,10 @@ public final class Description {
     return add("knows", "reclaimable");
   }
 
+  void dropReclaimable() {
+    lines.put("knows", get("knows").replace(" reclaimable", "").replace("reclaimable ", ""));
+  }
+
   /** The setting that limits one route, as the user would search for it. */
   public Description routeLimit(String text) {
     return say("route_limit", text);
