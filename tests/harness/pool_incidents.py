@@ -41,14 +41,25 @@ def expired(stage, pool, server):
     run.await_route(lambda route: route["releases"].get("expired") == 3)
 
 
+def assert_wait_is_risky(run, pool):
+    risk = run.await_finding("risky_config", lambda finding: "lease_timeout" in finding["evidence"]["settings"])
+    assert pool.unlimited_wait_setting in risk["advice"]
+
+
+def unlimited_wait(stage, pool, server):
+    """For a pool that `nested` does not apply to."""
+    run = stage.run("Slowdown", wait=0)
+    run.checkpoint()
+    assert_wait_is_risky(run, pool)
+
+
 def nested(stage, pool, server):
     run = stage.run("Nested", **({"wait": 0} if pool.unlimited_wait_setting else {}))
     run.checkpoint()
     stage.assert_site(run.await_finding("nested_lease", lambda finding: finding["count"] == 3))
     assert assert_counts_agree(run, run)["waiting"] == 3
     if pool.unlimited_wait_setting:
-        risk = run.await_finding("risky_config", lambda finding: "lease_timeout" in finding["evidence"]["settings"])
-        assert pool.unlimited_wait_setting in risk["advice"]
+        assert_wait_is_risky(run, pool)
     run.finish(["nested_lease"])
 
 
@@ -227,6 +238,17 @@ def reclaim_of_ended_sessions(stage, pool, server):
     reclaim(stage, pool, server, end_sessions)
 
 
+def reclaim_beside_a_kept_statement(stage, pool, server):
+    service = stage.service("KeptStatement")
+    service.checkpoint()
+    done = leasewatch("reclaim", service.pid)
+    assert "left alone: 1 lease, because the service can still reach it" in done.stderr
+    service.resume()
+    own = service.checkpoint()
+    assert (own["leased"], own["failures"]) == (1, 0)
+
+
+ON_JDBC = (reclaim_of_ended_sessions, reclaim_beside_a_kept_statement)
 # These depend most on the adapter.
 USUAL = (leak, slow_upstream, cannot_connect, counts_with_cancellations, attach_after_leak, reclaim)
 ALL = (
@@ -243,5 +265,5 @@ ALL = (
     closed,
     attach_in_deadlock,
     attach_before_trouble,
-    reclaim_of_ended_sessions,
+    *ON_JDBC,
 )

@@ -48,7 +48,7 @@ class Pool:
     without: tuple = ()  # the incidents that do not apply
 
     def has(self, incident):
-        if incident is pool_incidents.reclaim_of_ended_sessions:
+        if incident in pool_incidents.ON_JDBC:
             return self.peer is postgresql and self.has(pool_incidents.reclaim)
         needs = {pool_incidents.reclaim: self.proves_leak, pool_incidents.expired: self.expires}
         return incident not in self.without and needs.get(incident, True)

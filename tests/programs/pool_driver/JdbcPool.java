@@ -2,6 +2,7 @@ package driver;
 
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 
@@ -46,6 +47,11 @@ public abstract class JdbcPool implements Pool {
         });
       }
     };
+  }
+
+  /** A statement whose Connection is dropped. */
+  public PreparedStatement prepare(String sql) throws SQLException {
+    return getConnection().prepareStatement(sql);
   }
 
   public static boolean execute(Connection connection, String sql) throws SQLException {

@@ -175,7 +175,7 @@ final class Agroal extends JdbcPool {
     @Override
     protected void onReturn(Object state, Object entry, Object handle) throws Exception {
       Lease lease = Lease.on(entry);
-      if (lease == null) lease = Grants.withoutWait(Agroal.this, MANAGER.get(entry), entry);
+      if (lease == null) lease = grantWithoutWait(MANAGER.get(entry), entry);
       if (lease != null && !isEnlisted(entry)) lease.watch(handle);
     }
   }

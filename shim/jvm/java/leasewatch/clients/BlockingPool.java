@@ -77,6 +77,15 @@ abstract class BlockingPool extends Client {
     return ofSocket == Recorder.READING || ofSocket == Recorder.WRITING ? ofSocket : Recorder.UNKNOWN;
   }
 
+  /** For a way to a lease that passes no borrowing method. Null if there is no room, or the pool is not known. */
+  final Lease grantWithoutWait(Object manager, Object entry) throws Exception {
+    Pool pool = Pool.known(this, manager);
+    if (pool == null) return null;
+    Lease lease = Lease.waiting(pool.route(manager, ROUTE), waitTimeout(manager, null, -1));
+    if (lease != null) lease.granted(entry, null);
+    return lease;
+  }
+
   /** Around the manager's borrowing method. */
   class Borrow extends LeasewatchHook implements Recipe.Blocking {
     @Override

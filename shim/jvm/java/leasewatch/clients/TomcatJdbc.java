@@ -21,6 +21,7 @@ final class TomcatJdbc extends JdbcPool {
   private static final FieldPath STAMP = new FieldPath("timestamp");
   private static final FieldPath HAS_FACADE = new FieldPath("useDisposableConnectionFacade");
   private static final FieldPath SETTINGS = new FieldPath("mutableConfiguration|poolProperties");
+  private static final FieldPath HANDLER = new FieldPath("h");
   private static final FieldPath NEXT = new FieldPath("next");
   private static final FieldPath BUSY = new FieldPath("busy");
   private static final FieldPath IDLE = new FieldPath("idle");
@@ -189,8 +190,19 @@ final class TomcatJdbc extends JdbcPool {
     @Override
     protected void onReturn(Object entry, Object manager, Object proxy) throws Exception {
       Lease lease = Lease.on(entry);
-      if (lease == null) lease = Grants.withoutWait(TomcatJdbc.this, manager, entry);
-      if (lease != null) lease.watch(proxy);
+      if (lease == null) lease = grantWithoutWait(manager, entry);
+      if (lease != null) lease.watch(handleOf(proxy));
+    }
+
+    /** Statements do not refer to the proxy. They do to this lease's StatementFacade, and so does the proxy. */
+    private Object handleOf(Object proxy) throws IllegalAccessException {
+      Object handler = HANDLER.get(proxy);
+      if (!isStatementFacade(handler)) handler = NEXT.get(handler);
+      return isStatementFacade(handler) ? handler : proxy;
+    }
+
+    private boolean isStatementFacade(Object handler) {
+      return handler != null && handler.getClass().getName().endsWith(".jdbc.pool.StatementFacade");
     }
   }
 
