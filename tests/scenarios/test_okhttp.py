@@ -1,5 +1,7 @@
 """OkHttp's connections and its dispatcher, also under Retrofit."""
 
+import pytest
+
 from harness import pool_incidents as shared
 from harness.http_pools import (
     all_but,
@@ -13,7 +15,9 @@ from harness.http_pools import (
 from harness.java import Programs
 from harness.pools import incident_tests
 from harness.product import Conversation, leasewatch
+from harness.stage import QUIET_S
 
+RETROFIT = Programs(("retrofit",), ("com.squareup.retrofit2:retrofit:3.0.0",))
 JARS = {"5.5.1": "okhttp-jvm", "4.12.0": "okhttp", "3.14.9": "okhttp"}
 
 
@@ -22,7 +26,7 @@ def jar(version):
 
 
 def connections(version, peer=upstream):
-    without = all_but(shared.leak_mended, shared.cannot_connect)
+    without = all_but(shared.leak_mended, shared.cannot_connect, shared.attach_before_trouble)
     return http_pool(
         f"okhttp {version}", ("pools/okhttp",), (jar(version),), "", peer, proves_leak=True, without=without
     )
@@ -33,8 +37,9 @@ def dispatcher(version):
         stage.options["enqueue"] = True
         return upstream(stage)
 
-    client, without = f"okhttp-dispatcher {version}", all_but(shared.slow_upstream)
-    return http_pool(client, ("pools/okhttp",), (jar(version),), "maxRequestsPerHost", enqueuing, without=without)
+    client, without = f"okhttp-dispatcher {version}", all_but(shared.slow_upstream, shared.attach_before_trouble)
+    traits = {"without": without, "unlimited_wait_setting": "enqueue"}
+    return http_pool(client, ("pools/okhttp",), (jar(version),), "maxRequestsPerHost", enqueuing, **traits)
 
 
 test_leak = each_of(leak_with_no_limit, [connections("5.5.1"), connections("3.14.9")], [connections("4.12.0")])
@@ -54,6 +59,7 @@ def queue_counts(stage, pool, server):
     own = run.stats()
     route = slots(lambda route: (route["leased"], route["waiting"]) == (own["leased"], own["waiting"]) == (4, 64))
     assert (route["route"], route["limit"], route["pool_limit"]) == ("127.0.0.1", 4, 64)
+    shared.assert_wait_is_risky(run, pool)
     run.resume()
     run.checkpoint()
     run.await_report(lambda report: [(route["leased"], route["waiting"]) for route in report["routes"]] == [(0, 0)] * 2)
@@ -85,7 +91,7 @@ test_attach = each_of(attach, others=[connections("5.5.1"), connections("3.14.9"
 
 
 def test_body_that_a_retrofit_callback_drops_is_a_leak_at_the_enqueue(stage):
-    stage.programs = Programs(("retrofit",), ("com.squareup.retrofit2:retrofit:3.0.0",))
+    stage.programs = RETROFIT
     run = stage.run("Exports")
     run.checkpoint()
     run.await_route(lambda route: route["client"].startswith("okhttp-dispatcher") and route["reused"] == 3)
@@ -100,3 +106,13 @@ def test_body_that_a_retrofit_callback_drops_is_a_leak_at_the_enqueue(stage):
         lambda route: route["client"].startswith("okhttp ") and (route["leases"], route["leased"]) == (4, 0)
     )
     assert run.finish(["leaked"], passing=["abandoned"])["findings"][0]["count"] == 3
+
+
+@pytest.mark.matrix
+def test_slot_in_which_retrofit_waits_for_a_body_is_in_use(stage):
+    stage.programs = RETROFIT
+    run = stage.run("Stalled")
+    run.checkpoint()
+    run.await_route(lambda route: (route["leased"], route["waiting"]) == (5, 15))
+    run.watch.look_for(QUIET_S)
+    assert "abandoned" not in run.watch.kinds()

@@ -35,7 +35,6 @@ final class JdkHttpClient extends UnlimitedClient {
   private static final FieldPath OF_REQUEST = new FieldPath("http1Exchange");
   private static final FieldPath OF_RESPONSE = new FieldPath("exchange.exchImpl");
   private static final FieldPath STATUS = new FieldPath("statusCode");
-  private static final int SWITCHING_PROTOCOLS = 101;
 
   JdkHttpClient() {
     super("java.net.http");
@@ -194,8 +193,7 @@ final class JdkHttpClient extends UnlimitedClient {
       Object entry = entryOf(OF_RESPONSE.get(response));
       Lease lease = Lease.on(entry);
       int status = STATUS.getInt(response, 0);
-      if (status == SWITCHING_PROTOCOLS) {
-        // The connection now belongs to HTTP/2, or to a WebSocket.
+      if (status == Streams.SWITCHING_PROTOCOLS) {
         Streams.end(entry);
       } else if (lease != null && status >= 200) {
         lease.responded(status);

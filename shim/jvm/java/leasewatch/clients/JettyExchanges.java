@@ -145,7 +145,7 @@ final class JettyExchanges {
     protected Object onEnter(Object receiver, Object exchange) throws Exception {
       Lease lease = Lease.on(CHANNEL.get(exchange));
       int status = STATUS.getInt(exchange, 0);
-      if (lease != null && (status >= 200 || status == 101)) lease.responded(status);
+      if (lease != null && (status >= 200 || status == Streams.SWITCHING_PROTOCOLS)) lease.responded(status);
       return null;
     }
   }

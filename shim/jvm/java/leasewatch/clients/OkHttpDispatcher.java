@@ -143,7 +143,10 @@ final class OkHttpDispatcher extends Client {
 
   @Override
   protected int activity(Object call, int ofSocket) throws Exception {
-    return OkHttpExchanges.awaitsResponse(OkHttpCalls.entryOf(call)) ? Recorder.READING : Recorder.UNKNOWN;
+    Object entry = OkHttpCalls.entryOf(call);
+    Lease onConnection = Lease.on(entry);
+    boolean reading = OkHttpExchanges.awaitsResponse(entry) || onConnection != null && onConnection.isInUse();
+    return reading ? Recorder.READING : Recorder.UNKNOWN;
   }
 
   private final class Enqueue extends LeasewatchHook {
@@ -167,11 +170,13 @@ final class OkHttpDispatcher extends Client {
     }
   }
 
-  private static final class Running extends LeasewatchHook {
+  /** A WebSocket's thread runs none of the application's code between messages, and would seem to have left. */
+  private final class Running extends LeasewatchHook {
     @Override
     protected Object onEnter(Object asyncCall) throws Exception {
-      Lease lease = slotOf(callOf(asyncCall));
-      if (lease != null) lease.handTo(Thread.currentThread());
+      Object call = callOf(asyncCall);
+      Lease lease = slotOf(call);
+      if (lease != null && !WEB_SOCKETS.equals(routeOf(call))) lease.handTo(Thread.currentThread());
       return null;
     }
   }

@@ -84,10 +84,12 @@ final class OkHttpExchanges {
     protected Object onEnter(Object exchange, Object response) throws Exception {
       Begun begun = begun(exchange);
       if (begun == null) return null;
+      int status = STATUS.getInt(response, 0);
       begun.answered = true;
-      begun.lease.responded(STATUS.getInt(response, 0));
+      begun.lease.responded(status);
       Lease slot = OkHttpDispatcher.slotOf(CALL.get(exchange));
-      if (slot != null) slot.responded(STATUS.getInt(response, 0));
+      if (slot != null) slot.responded(status);
+      if (status == Streams.SWITCHING_PROTOCOLS) Streams.end(OkHttpCalls.entryOf(CALL.get(exchange)));
       return null;
     }
   }

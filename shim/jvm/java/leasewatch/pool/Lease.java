@@ -234,6 +234,11 @@ public final class Lease {
     bind(route.pool.client.socketOf(connection.get()));
   }
 
+  /** Whether a thread is blocked on its connection. */
+  public boolean isInUse() throws Exception {
+    return connection.isInUse();
+  }
+
   public boolean isEstablishing() {
     return establishing;
   }
