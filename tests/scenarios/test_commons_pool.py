@@ -29,3 +29,10 @@ def test_caller_that_is_refused_at_once_counts_as_a_timeout(stage):
     run = stage.run("ErrorBody", refuse=True)
     assert run.checkpoint()["wait_timeouts"] == 3
     assert assert_counts_agree(run, run)["status"] == "starved"
+
+
+@pytest.mark.matrix
+def test_pool_with_no_limit_needs_no_timeout(stage):
+    set_up(stage, NEWEST)
+    report = stage.assert_quiet(stage.run("ErrorBody", fixed=True, limit=-1, wait=0))
+    assert report["findings"] == []

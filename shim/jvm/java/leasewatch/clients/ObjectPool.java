@@ -10,6 +10,7 @@ import java.util.NoSuchElementException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import leasewatch.pool.Description;
 import leasewatch.pool.FieldPath;
+import leasewatch.pool.Recorder;
 import leasewatch.pool.Timeouts;
 import leasewatch.weave.Recipe;
 
@@ -101,10 +102,13 @@ abstract class ObjectPool extends BlockingPool {
     return Math.max(LIMIT.getInt(manager, 0), 0);
   }
 
-  /** A negative wait is unlimited. A pool that does not block refuses at once. */
+  /**
+   * A negative wait is unlimited. A pool that does not block refuses at once, and in one with no limit nobody waits.
+   */
   @Override
   final int waitTimeout(Object manager, Object duration, long millis) throws Exception {
     if (Boolean.FALSE.equals(BLOCKS.get(manager))) return 1;
+    if (LIMIT.getInt(manager, 0) < 0) return Recorder.TIMEOUT_UNKNOWN;
     if (duration == null) return millis == 0 ? 1 : Timeouts.zeroIsUnlimited(millis);
     return ((Duration) duration).isZero() ? 1 : Fields.timeoutOf((Duration) duration);
   }

@@ -6,6 +6,7 @@ import leasewatch.pool.FieldPath;
 import leasewatch.pool.Lease;
 import leasewatch.pool.Notes;
 import leasewatch.pool.Pool;
+import leasewatch.pool.Recorder;
 import leasewatch.pool.Route;
 import leasewatch.pool.Submission;
 import leasewatch.weave.Recipe;
@@ -50,7 +51,10 @@ final class ReactorBorrowers {
   private static void submit(Claim claim, Object inner, Object borrower) throws Exception {
     Route route = claim == null ? null : claim.route(inner);
     if (route == null) return;
-    claim.client.siteOf(borrower).submit(route, claim.client.waitTimeout(claim.manager(), borrower), borrower);
+    int timeoutMs = claim.client.waitTimeout(claim.manager(), borrower);
+    if (timeoutMs == Recorder.TIMEOUT_UNLIMITED && ReactorPoolClient.isUnbounded(inner))
+      timeoutMs = Recorder.TIMEOUT_UNKNOWN;
+    claim.client.siteOf(borrower).submit(route, timeoutMs, borrower);
   }
 
   private static void giveUp(Object borrower, boolean timedOut) {

@@ -126,8 +126,19 @@ abstract class ReactorPoolClient extends Client {
   /** A strategy that the application wrote cannot be read, and counts as no limit. */
   @Override
   protected int routeLimit(Object manager, Object inner) throws Exception {
-    int most = MOST.getInt(DELEGATE.getOrSelf(DELEGATE.getOrSelf(STRATEGY.get(inner))), 0);
+    int most = MOST.getInt(strategyOf(inner), 0);
     return most == Integer.MAX_VALUE ? 0 : most;
+  }
+
+  /** Then nobody waits for a slot, and it is no risk to have no timeout for that. */
+  static boolean isUnbounded(Object inner) throws IllegalAccessException {
+    Object strategy = strategyOf(inner);
+    return MOST.getInt(strategy, 0) == Integer.MAX_VALUE
+        || strategy.getClass().getName().endsWith("$UnboundedAllocationStrategy");
+  }
+
+  private static Object strategyOf(Object inner) throws IllegalAccessException {
+    return DELEGATE.getOrSelf(DELEGATE.getOrSelf(STRATEGY.get(inner)));
   }
 
   @Override
