@@ -23,8 +23,6 @@ NEED_A_THREAD = (
     shared.held_elsewhere_mended,
     shared.attach_in_deadlock,
 )
-# A cancelled request stays in the queue, and the program never hears that it has timed out there.
-NEED_CANCELLING = (shared.counts_with_cancellations, shared.counts_with_timeouts)
 
 
 def all_but(*incidents):
@@ -32,6 +30,7 @@ def all_but(*incidents):
 
 
 def counts_when_cancelled_callers_stay_queued(stage, pool, server):
+    """In place of counts_with_cancellations."""
     shared.crowd(stage, pool, waiting=64, timeouts=0)
 
 

@@ -8,7 +8,7 @@ from harness.pools import incident_tests
 
 
 def jdk(java, peer=upstream):
-    without = all_but(shared.leak_mended)
+    without = all_but(shared.leak_mended, shared.attach_before_trouble)
     return http_pool(f"java.net.http {java}", ("pools/jdk_http",), (), "", peer, 11, without, java=java)
 
 

@@ -24,11 +24,13 @@ def jetty(version, suffix="", transport=None):
         http2_server if transport else upstream,
         release=17,
         without=NEED_A_THREAD,
+        unlimited_wait_setting="Request.timeout",
     )
 
 
 NEWEST, OLDEST = jetty("12.1.15"), jetty("9.4.53", ".v20231009")
 test_incident = incident_tests(NEWEST, OLDEST, usual=(shared.leak, shared.counts_with_cancellations))
+test_unlimited_wait = each_of(shared.unlimited_wait, others=[NEWEST, OLDEST])
 test_slow_reader = each_of(slow_reader, others=[NEWEST, OLDEST])
 
 

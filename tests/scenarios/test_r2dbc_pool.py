@@ -33,6 +33,7 @@ def r2dbc(version, coordinates, java=None):
         database,
         "maxSize",
         route,
+        unlimited_wait_setting="maxAcquireTime",
         own_leases=None,
         java=java,
         without=without,
@@ -42,6 +43,7 @@ def r2dbc(version, coordinates, java=None):
 test_r2dbc = incident_tests(
     r2dbc("1.0.2", NEWEST), r2dbc("0.9.2", OLDEST, 8), usual=(shared.leak, shared.counts_with_cancellations)
 )
+test_unlimited_wait = each_of(shared.unlimited_wait, others=[r2dbc("1.0.2", NEWEST), r2dbc("0.9.2", OLDEST, 8)])
 
 
 def lost_by_the_callers_that_opened_them(stage, pool, server):

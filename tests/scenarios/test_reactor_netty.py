@@ -4,7 +4,7 @@ import pytest
 
 from harness import pool_incidents as shared
 from harness.http_pools import (
-    NEED_A_THREAD, NEED_CANCELLING,
+    NEED_A_THREAD,
     counts_when_cancelled_callers_stay_queued,
     each_of,
     http_pool,
@@ -19,7 +19,7 @@ from harness.stage import assert_counts_agree
 
 NEWEST, OLDEST = "1.4.0", "1.0.39"
 FOLDERS = ("pools/reactor_netty", "http2_server")
-WITHOUT = (*NEED_A_THREAD, *NEED_CANCELLING)
+WITHOUT = (*NEED_A_THREAD, shared.counts_with_cancellations)
 
 
 def http1(version, java=None):
@@ -114,4 +114,5 @@ def test_gateway_filter_that_drops_the_body_gets_the_gateways_advice(stage):
     assert any(".NettyRoutingFilter." in frame["function"] for frame in finding["stack"])
     assert finding["evidence"]["sockets"] == {"ESTABLISHED": 3}
     assert "CLIENT_RESPONSE_CONN_ATTR" in finding["advice"]
-    run.finish(["abandoned"])
+    # Its pool has no limit, so the missing acquire timeout is no risk.
+    assert [finding["kind"] for finding in run.finish(["abandoned"])["findings"]] == ["abandoned"]

@@ -36,7 +36,7 @@ public final class Crowd {
     for (Lease lease : held) lease.close();
     stage.join();
     List<Thread> racing = start(stage, () -> {
-      for (int i = 0; i < RACES; i++) stage.attempt(() -> race(stage, pool));
+      for (int i = 0; i < stage.number("races", RACES); i++) stage.attempt(() -> race(stage, pool));
     });
     Random random = new Random(1);
     for (int i = 0; i < 200; i++) {

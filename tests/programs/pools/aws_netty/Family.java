@@ -50,8 +50,8 @@ final class Family extends HttpPool {
         body.subscribe(bytes -> {});
       }
     });
-    // Cancelling the call itself can strand a response that has just come, which would be a leak of the test's own.
-    return () -> {};
+    // Cancelling can strand a response that has just come, so it is safe only for calls that are sure to be queued.
+    return stage.is("cancel") ? () -> call.cancel(true) : () -> {};
   }
 
   /** The SDK publishes these counts only along with a request. */

@@ -61,7 +61,15 @@ abstract class HttpPool implements Pool {
   }
 
   Unread get(String query) throws Exception {
-    CompletableFuture<Unread> response = new CompletableFuture<>();
+    CompletableFuture<Unread> response = new CompletableFuture<Unread>() {
+      /** A request that stays queued after its caller has left may still time out there. */
+      @Override
+      public boolean completeExceptionally(Throwable failure) {
+        if (super.completeExceptionally(failure)) return true;
+        if (isCancelled() && isWaitTimeout(failure)) stage.attempt(() -> { throw (Exception) failure; });
+        return false;
+      }
+    };
     Runnable cancel = start(stage.url(query), response);
     try {
       return response.get();

@@ -9,8 +9,11 @@ import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 
 final class Family extends OnCommonsPool<StatefulRedisConnection<String, String>> {
+  private final boolean unwrapped;
+
   Family(Stage stage, int limit, int waitMs) {
     super(stage, open(stage), limit, waitMs);
+    unwrapped = stage.is("unwrapped");
     pool.setTestOnBorrow(true);
   }
 
@@ -18,13 +21,16 @@ final class Family extends OnCommonsPool<StatefulRedisConnection<String, String>
     RedisClient client = RedisClient.create(new RedisURI("127.0.0.1", stage.number("port", 0), Duration.ofMinutes(5)));
     // The first connection is slow, and must not count against the pool's timeout.
     client.connect().close();
-    return ConnectionPoolSupport.createGenericObjectPool(client::connect, new GenericObjectPoolConfig<>());
+    return ConnectionPoolSupport.createGenericObjectPool(
+        client::connect, new GenericObjectPoolConfig<>(), !stage.is("unwrapped"));
   }
 
   /** The server has no replica, so WAIT takes all of its time. */
   @Override
   public Lease take() throws Exception {
     StatefulRedisConnection<String, String> connection = pool.borrowObject();
-    return new Held(millis -> connection.sync().waitForReplication(millis == 0 ? 0 : 1, millis), connection::close);
+    return new Held(millis
+        -> connection.sync().waitForReplication(millis == 0 ? 0 : 1, millis),
+        unwrapped ? () -> pool.returnObject(connection) : connection::close);
   }
 }

@@ -4,6 +4,7 @@ import com.shop.Http2Server;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.HttpProtocol;
@@ -39,13 +40,16 @@ final class Family extends HttpPool {
 
   @Override
   Runnable start(String url, CompletableFuture<Unread> response) {
-    return client.get()
-        .uri(url)
-        .responseConnection((head, connection) -> Mono.just(connection))
-        .subscribeOn(Schedulers.single())
-        .subscribe(connection -> {
-          if (!response.complete(() -> connection.inbound().receive().then().block())) connection.dispose();
-        }, response::completeExceptionally)::dispose;
+    Disposable call = client.get()
+                          .uri(url)
+                          .responseConnection((head, connection) -> Mono.just(connection))
+                          .subscribeOn(Schedulers.single())
+                          .subscribe(connection -> {
+                            if (!response.complete(() -> connection.inbound().receive().then().block()))
+                              connection.dispose();
+                          }, response::completeExceptionally);
+    // A call that is disposed of stays in the queue, and nobody would hear that it has timed out there.
+    return stage.option("wait").isEmpty() ? call::dispose : () -> {};
   }
 
   @Override
