@@ -25,8 +25,9 @@ final class Matrix {
     for (String name : Uncovered.besides(adapters).values()) uncovered.add("- `" + name + "`");
     return String.join("\n", "# Java pools at a glance", "",
         "The build writes this page from the adapters. To renew it, run `cp build/shim/jvm/client-matrix.md docs/`.",
-        "[clients.md](clients.md) has the releases and the limits of each pool.", "", "## Covered", "",
-        "| Name in reports | A caller holds a | A leak can be proven | `reclaim` works | A wait blocks a thread "
+        "Some releases and settings allow less than this. [clients.md](clients.md) leads to each pool's limits.", "",
+        "## Covered", "",
+        "| Name in reports | What a caller holds | A leak can be proven | `reclaim` works | A wait blocks a thread "
             + "| Requests are seen | It connects in the background | Collection returns a slot "
             + "| It can reclaim by age |",
         "|---|---|---|---|---|---|---|---|---|", String.join("\n", rows), "", "## Not covered", "",
