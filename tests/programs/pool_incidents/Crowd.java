@@ -33,7 +33,14 @@ public final class Crowd {
     }
     stage.checkpoint();
 
-    for (Lease lease : held) lease.close();
+    for (Lease lease : held) {
+      if (stage.is("streams")) {
+        // Unread streams fill their connection's window, so none can be drained before the others.
+        stage.spawn(1, lease::close);
+      } else {
+        lease.close();
+      }
+    }
     stage.join();
     List<Thread> racing = start(stage, () -> {
       for (int i = 0; i < stage.number("races", RACES); i++) stage.attempt(() -> race(stage, pool));
