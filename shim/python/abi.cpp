@@ -1,10 +1,12 @@
 #include "shim/python/abi.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 namespace leasewatch::python {
 namespace {
@@ -28,6 +30,17 @@ bool find(Pointer& pointer, const char* name) {
   return pointer != nullptr;
 }
 
+int find_variables(dl_phdr_info* module, size_t /*size*/, void* variable) {
+  for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
+    const uintptr_t start = module->dlpi_addr + segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || reinterpret_cast<uintptr_t>(variable) - start >= segment.p_memsz) continue;
+    py.variables_start = start;
+    py.variables_size = segment.p_memsz;
+    return 1;
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool find_api() {
@@ -47,6 +60,7 @@ bool find_api() {
   }
   py.exception = *exception;
   py.stop_iteration = *stop_iteration;
+  if (void* runtime = nullptr; find(runtime, "_PyRuntime")) dl_iterate_phdr(find_variables, runtime);
   bool whole = true;
 #define LEASEWATCH_FIND(name, ...) find(py.name, #name);
 #define LEASEWATCH_NEED(name, ...) whole = whole && find(py.name, #name);

@@ -14,11 +14,24 @@ struct Object {
   Object* type;
 };
 
+struct ThreadState;
+
 struct MethodDef {
   enum Flags : uint8_t { kArguments = 1, kKeywords = 2, kNoArguments = 4, kOneArgument = 8, kFastCall = 0x80 };
 
   const char* name;
   void* function;
+  int flags;
+  const char* doc;
+};
+
+struct MemberDef {
+  static constexpr int kSize = 19;
+  static constexpr int kReadOnly = 1;
+
+  const char* name;
+  int type;
+  ssize_t offset;
   int flags;
   const char* doc;
 };
@@ -40,6 +53,7 @@ struct TypeSlot {
     kRepr = 66,
     kSetAttribute = 69,
     kTraverse = 71,
+    kMembers = 72,
     kFree = 74,
     kAwait = 77,
   };
@@ -78,18 +92,19 @@ using Traverse = int (*)(Object* self, Visit visit, void* context);
   F(PyErr_Occurred, Object*)                                                     \
   F(PyErr_Restore, void, Object*, Object*, Object*)                              \
   F(PyEval_EvalCode, Object*, Object*, Object*, Object*)                         \
+  F(PyEval_GetBuiltins, Object*)                                                 \
   F(PyEval_GetFrame, Object*)                                                    \
-  F(PyEval_RestoreThread, void, void*)                                           \
-  F(PyEval_SaveThread, void*)                                                    \
+  F(PyEval_RestoreThread, void, ThreadState*)                                    \
+  F(PyEval_SaveThread, ThreadState*)                                             \
   F(PyFloat_AsDouble, double, Object*)                                           \
   F(PyFrame_GetBack, Object*, Object*)                                           \
   F(PyFrame_GetCode, Object*, Object*)                                           \
   F(PyFrame_GetLineNumber, int, Object*)                                         \
   F(PyGC_Collect, ssize_t)                                                       \
-  F(PyGILState_Ensure, int)                                                      \
-  F(PyGILState_Release, void, int)                                               \
   F(PyImport_GetModuleDict, Object*)                                             \
   F(PyImport_ImportModule, Object*, const char*)                                 \
+  F(PyInterpreterState_Main, void*)                                              \
+  F(PyInterpreterState_ThreadHead, ThreadState*, void*)                          \
   F(PyList_Append, int, Object*, Object*)                                        \
   F(PyList_GetItem, Object*, Object*, ssize_t)                                   \
   F(PyList_New, Object*, ssize_t)                                                \
@@ -101,6 +116,7 @@ using Traverse = int (*)(Object* self, Visit visit, void* context);
   F(PyObject_Call, Object*, Object*, Object*, Object*)                           \
   F(PyObject_CallFunctionObjArgs, Object*, Object*, ...)                         \
   F(PyObject_CallMethodObjArgs, Object*, Object*, Object*, ...)                  \
+  F(PyObject_ClearWeakRefs, void, Object*)                                       \
   F(PyObject_GC_UnTrack, void, Object*)                                          \
   F(PyObject_GenericGetAttr, Object*, Object*, Object*)                          \
   F(PyObject_GenericGetDict, Object*, Object*, void*)                            \
@@ -108,8 +124,13 @@ using Traverse = int (*)(Object* self, Visit visit, void* context);
   F(PyObject_IsTrue, int, Object*)                                               \
   F(PyObject_Repr, Object*, Object*)                                             \
   F(PyObject_SetAttr, int, Object*, Object*, Object*)                            \
-  F(PySet_New, Object*, Object*)                                                 \
-  F(PyThreadState_GetDict, Object*)                                              \
+  F(PyThreadState_Clear, void, ThreadState*)                                     \
+  F(PyThreadState_DeleteCurrent, void)                                           \
+  F(PyThreadState_Get, ThreadState*)                                             \
+  F(PyThreadState_GetFrame, Object*, ThreadState*)                               \
+  F(PyThreadState_GetID, uint64_t, ThreadState*)                                 \
+  F(PyThreadState_New, ThreadState*, void*)                                      \
+  F(PyThreadState_Next, ThreadState*, ThreadState*)                              \
   F(PyTuple_GetItem, Object*, Object*, ssize_t)                                  \
   F(PyTuple_Pack, Object*, ssize_t, ...)                                         \
   F(PyTuple_Size, ssize_t, Object*)                                              \
@@ -144,6 +165,9 @@ struct Api {
   Object* exception;
   Object* stop_iteration;
   int minor_version;
+  // The segment of the interpreter's own variables, among which is the GIL.
+  uintptr_t variables_start;
+  uintptr_t variables_size;
 };
 
 inline constinit Api py{};

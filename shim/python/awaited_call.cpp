@@ -45,6 +45,7 @@ struct AwaitedCall {
     keywords = {};
   }
 
+  Object* weak_references = nullptr;
   Ref coroutine;
   Ref hook;
   const Callbacks& callbacks;
@@ -95,6 +96,10 @@ Object* get_attribute(Object* self, Object* name) {
   return own ? py.PyObject_GenericGetAttr(self, name) : py.PyObject_GetAttr(coroutine_behind(self), name);
 }
 
+int set_attribute(Object* self, Object* name, Object* value) {
+  return py.PyObject_SetAttr(coroutine_behind(self), name, value);
+}
+
 Object* represent(Object* self) { return py.PyObject_Repr(coroutine_behind(self)); }
 
 }  // namespace
@@ -103,10 +108,10 @@ bool define_awaited_calls() {
   static constinit std::array<MethodDef, 4> methods{};
   methods = {raw("send", send, MethodDef::kOneArgument), raw("throw", throw_in, MethodDef::kArguments),
              raw("close", close, MethodDef::kNoArguments)};
-  return Class<AwaitedCall>::define("leasewatch.Coroutine", methods.data(), slot(TypeSlot::kAwait, itself),
-                                    slot(TypeSlot::kIterate, itself), slot(TypeSlot::kNext, next),
-                                    slot(TypeSlot::kGetAttribute, get_attribute),
-                                    slot(TypeSlot::kRepr, represent)) != nullptr;
+  return Class<AwaitedCall>::define(
+             "leasewatch.Coroutine", methods.data(), slot(TypeSlot::kAwait, itself), slot(TypeSlot::kIterate, itself),
+             slot(TypeSlot::kNext, next), slot(TypeSlot::kGetAttribute, get_attribute),
+             slot(TypeSlot::kSetAttribute, set_attribute), slot(TypeSlot::kRepr, represent)) != nullptr;
 }
 
 Object* follow_coroutine(Object* coroutine, Object* hook, const Callbacks& callbacks, Object* arguments,

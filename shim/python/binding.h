@@ -17,7 +17,8 @@ TypeSlot slot(TypeSlot::Id id, Function* function) {
   return {id, reinterpret_cast<void*>(function)};
 }
 
-// The Python type whose objects hold a T. A T that has traverse() takes part in cyclic collection.
+// The Python type whose objects hold a T. A T that has traverse() takes part in cyclic collection, and one whose first
+// member is `weak_references` can be weakly referred to.
 template <class T>
 class Class {
  public:
@@ -31,8 +32,13 @@ class Class {
             return stop != 0 ? stop : in(self).traverse(visit, context);
           });
     }
+    std::array<MemberDef, 2> members{};
+    if (kWeaklyReferable) members[0] = {"__weaklistoffset__", MemberDef::kSize, kOffset, MemberDef::kReadOnly, nullptr};
     const std::array slots{slot(TypeSlot::kDealloc, destroy),
-                           TypeSlot{TypeSlot::kMethods, const_cast<MethodDef*>(methods)}, more..., traversal,
+                           TypeSlot{TypeSlot::kMembers, members.data()},
+                           TypeSlot{TypeSlot::kMethods, const_cast<MethodDef*>(methods)},
+                           more...,
+                           traversal,
                            TypeSlot{}};
     const TypeSpec spec{name, kOffset + sizeof(T), 0, TypeSpec::kDefault | (kCollected ? TypeSpec::kCollected : 0),
                         slots.data()};
@@ -54,9 +60,11 @@ class Class {
  private:
   static constexpr size_t kOffset = sizeof(Object);
   static constexpr bool kCollected = requires { &T::traverse; };
+  static constexpr bool kWeaklyReferable = requires { &T::weak_references; };
 
   static void destroy(Object* self) {
     if (kCollected) py.PyObject_GC_UnTrack(self);
+    if (kWeaklyReferable) py.PyObject_ClearWeakRefs(self);
     const Ref type = Ref::own(self->type);
     in(self).~T();
     reinterpret_cast<void (*)(void*)>(py.PyType_GetSlot(type, TypeSlot::kFree))(self);

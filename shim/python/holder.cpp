@@ -11,13 +11,9 @@ Object* member() {
   return found;
 }
 
-// CPython empties a thread's dictionary as the thread ends.
-Ref current_thread_token() {
-  Object* state = py.PyThreadState_GetDict();
-  if (Object* token = item(state, "leasewatch"_py); token != nullptr || state == nullptr) return Ref::share(token);
-  Ref token = result_of(py.PySet_New(nullptr));
-  if (token != nullptr && py.PyDict_SetItem(state, "leasewatch"_py, token) != 0) py.PyErr_Clear();
-  return token;
+ThreadState* find_thread(ThreadState* state, uint64_t id) {
+  while (state != nullptr && py.PyThreadState_GetID(state) != id) state = py.PyThreadState_Next(state);
+  return state;
 }
 
 bool is_future(Object* object) { return field(object, "_asyncio_future_blocking"_py) != nullptr; }
@@ -65,7 +61,9 @@ Ref task_running_on(Object* loop) {
 Ref current_greenlet() { return call(member<"greenlet", "getcurrent">()); }
 
 Holder Holder::current() {
-  const auto of = [](Object* object, Kind kind) { return Holder{weak_reference(object), kind, pthread_self()}; };
+  const auto of = [](Object* object, Kind kind) {
+    return Holder{weak_reference(object), kind, pthread_self(), py.PyThreadState_GetID(py.PyThreadState_Get())};
+  };
   if (const Ref task = task_running_on(call(member<"_asyncio", "_get_running_loop">())); task != nullptr) {
     return of(task, Kind::asyncio_task);
   }
@@ -75,7 +73,7 @@ Holder Holder::current() {
   if (imported("gevent"_py) != nullptr || imported("eventlet"_py) != nullptr) {
     if (const Ref greenlet = current_greenlet(); greenlet != nullptr) return of(greenlet, Kind::greenlet);
   }
-  return of(current_thread_token(), Kind::thread);
+  return of(nullptr, Kind::thread);
 }
 
 Ref Holder::coroutine() const {
@@ -89,12 +87,21 @@ Ref Holder::name() const {
   return field(item(member<"threading", "_active">(), id), "_name"_py);
 }
 
+// Not by sys._current_frames(), which also makes frames for other interpreters, whose GIL the caller does not have.
+Ref Holder::top_of_thread() const {
+  // A thread joins the list at its head without the GIL, and may then hide the older ones for a moment.
+  ThreadState* state = find_thread(py.PyThreadState_Get(), thread_state);
+  if (state == nullptr)
+    state = find_thread(py.PyInterpreterState_ThreadHead(py.PyInterpreterState_Main()), thread_state);
+  return state != nullptr ? result_of(py.PyThreadState_GetFrame(state)) : Ref();
+}
+
 bool Holder::has_ended() const {
-  Object* holder = target_of(weak);
+  if (kind == Kind::thread) return false;
+  const Ref holder = target_of(weak);
   if (holder == nullptr) return true;
   if (kind == Kind::asyncio_task) return text_of(field(holder, "_state"_py)) != "PENDING";
   if (kind == Kind::trio_task) return attribute(coroutine(), "cr_frame"_py) == nullptr;
-  if (kind == Kind::thread) return false;
   // A subclass may define `dead` in Python.
   const Ref dead = call(attribute(attribute(member<"greenlet", "greenlet">(), "dead"_py), "__get__"_py), holder);
   return dead != nullptr && py.PyObject_IsTrue(dead) == 1;

@@ -10,6 +10,7 @@ namespace {
 constinit Object* interruption_test = nullptr;
 
 struct Hook {
+  Object* weak_references;
   Ref original;
   Callbacks callbacks;
   bool awaited;
@@ -20,7 +21,7 @@ Object* original_of(Object* hook) { return Class<Hook>::in(hook).original; }
 Object* call_hook(Object* self, Object* arguments, Object* keywords) {
   const Hook& hook = Class<Hook>::in(self);
   if (!is_running()) return py.PyObject_Call(hook.original, arguments, keywords);
-  if (hook.awaited && hook.callbacks.follows()) {
+  if (hook.awaited) {
     return follow_coroutine(py.PyObject_Call(hook.original, arguments, keywords), self, hook.callbacks, arguments,
                             keywords);
   }
@@ -100,7 +101,7 @@ void install_hook(Object* owner, Object* name, Object* original, Object* before,
                   bool awaited) {
   if (Class<Hook>::of(original) != nullptr) return;
   const Ref hook = Class<Hook>::create(
-      Hook{Ref::share(original), {Ref::share(before), Ref::share(after), Ref::share(failed)}, awaited});
+      Hook{nullptr, Ref::share(original), {Ref::share(before), Ref::share(after), Ref::share(failed)}, awaited});
   if (hook == nullptr || py.PyObject_SetAttr(owner, name, hook) == 0) return;
   // A class that is written in C takes no assignment.
   py.PyErr_Clear();

@@ -13,8 +13,6 @@ struct Callbacks {
   Ref after;   // may be null
   Ref failed;  // may be null
 
-  bool follows() const { return after != nullptr || failed != nullptr; }
-
   // False when the service was interrupted meanwhile, by a signal handler perhaps, and that exception is set.
   bool start(Object* arguments, Object* keywords, Ref& token) const;
   // Takes what the function returned, or null with its exception set, and gives back the same.

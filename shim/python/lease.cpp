@@ -50,7 +50,7 @@ Ref Lease::latest(Object* adapter) {
   const Holder running = Holder::current();
   const Session* session = Session::current();
   for (Lease* lease = session != nullptr ? session->newest : nullptr; lease != nullptr; lease = lease->older_) {
-    if (lease->taker_ == running.weak && Class<Route>::in(lease->route_).pool().adapter() == adapter &&
+    if (lease->taker_.key() == running.key() && Class<Route>::in(lease->route_).pool().adapter() == adapter &&
         lease->leases().phase(lease->id_) != Phase::responded) {
       return Ref::share(Class<Lease>::around(lease));
     }
@@ -235,7 +235,7 @@ void Lease::release(bool reusable, Outcome reason) {
 void Lease::begin_use() {
   Holder running = Holder::current();
   if (!is_open()) return;
-  if (running.weak != holder_.weak) leases().hand_to(id_, running.key());
+  if (running.key() != holder_.key()) leases().hand_to(id_, running.key());
   holder_ = std::move(running);
   Watch& watch = own_watch();
   watch.users.set(watch.users.get() + 1);

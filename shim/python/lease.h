@@ -10,7 +10,7 @@ namespace leasewatch::python {
 class Lease {
  public:
   Lease(Session& session, Ref route, const Holder& holder)
-      : session_(session), route_(std::move(route)), holder_(holder), taker_(holder.weak) {}
+      : session_(session), route_(std::move(route)), holder_(holder), taker_(holder) {}
 
   static Ref start(Session& session, Route& route, const Holder& holder, Seconds timeout);
   // The open lease of this connection, or the one that is tied to this object.
@@ -61,7 +61,7 @@ class Lease {
   shim::LeaseId id_;
   Ref route_;  // null once its pool is closed or gone
   Holder holder_;
-  Ref taker_;
+  Holder taker_;
   Ref handle_;
   Link* link_ = nullptr;
   Lease* older_ = nullptr;

@@ -60,7 +60,10 @@ Object* apply_adapter(Object* name) {
     Ref globals = Ref::own(py.PyDict_New());
     const Ref code =
         Ref::own(py.Py_CompileStringExFlags(find_source("boot"), "<leasewatch boot>", kFileInput, nullptr, 0));
-    if (globals == nullptr || code == nullptr || Ref::own(py.PyEval_EvalCode(code, globals, globals)) == nullptr) {
+    // From 3.10 the interpreter would add them itself.
+    if (globals == nullptr || code == nullptr ||
+        py.PyDict_SetItem(globals, "__builtins__"_py, py.PyEval_GetBuiltins()) != 0 ||
+        Ref::own(py.PyEval_EvalCode(code, globals, globals)) == nullptr) {
       return nullptr;
     }
     if (boot == nullptr) boot = globals.release();

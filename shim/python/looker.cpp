@@ -26,6 +26,12 @@ bool await(sem_t& semaphore, Millis patience_ms) {
   return sem_timedwait(&semaphore, &until) == 0;
 }
 
+// That takes a lock of CPython's, which before 3.12 the child of a fork would inherit and wait on for good.
+ThreadState* new_thread_state() {
+  const shim::DelayFork delay;
+  return delay.in_time() && is_running() ? py.PyThreadState_New(py.PyInterpreterState_Main()) : nullptr;
+}
+
 }  // namespace
 
 void Looker::choose(bool last) {
@@ -43,8 +49,9 @@ void Looker::choose(bool last) {
 // It runs no Python code and starts no collection, so no thread of the service moves meanwhile, and none of the
 // service's finalizers runs here.
 void Looker::look() {
-  if (!is_running()) return;
-  const int gil = py.PyGILState_Ensure();
+  ThreadState* state = new_thread_state();
+  if (state == nullptr) return;
+  py.PyEval_RestoreThread(state);
   {
     const NoCollection no_collection;
     int64_t started_ns = shim::now_ns();
@@ -60,7 +67,8 @@ void Looker::look() {
       look.taken = true;
     }
   }
-  py.PyGILState_Release(gil);
+  py.PyThreadState_Clear(state);
+  py.PyThreadState_DeleteCurrent();
 }
 
 void Looker::collect(Millis patience_ms) {

@@ -12,14 +12,17 @@ class Session;
 // round of looks has a thread of its own, for which the ticker waits only briefly. A calm process starts none.
 class Looker {
  public:
-  explicit Looker(Session& session) : session_(session) { sem_init(&finished_, 0, 0); }
+  explicit Looker(Session& session) : session_(session), pauses_(exiting_ != pthread_t{} ? 1 : 0) {
+    sem_init(&finished_, 0, 0);
+  }
 
   void tick(bool last);
   // Waits for the round under way, and starts no other until resume(). Call it without the GIL.
   void pause();
   void resume();
-  // The calling thread is ending the process, so whatever it holds will not come back.
-  void note_exit() { exiting_ = pthread_self(); }
+  // The calling thread is ending the process, so whatever it holds will not come back. A looker that is made later
+  // starts paused.
+  static void note_exit() { exiting_ = pthread_self(); }
 
  private:
   static constexpr size_t kMostLooks = 12;
@@ -36,14 +39,15 @@ class Looker {
   void look();
   void collect(Millis patience_ms);
 
+  static inline constinit pthread_t exiting_{};
+
   Session& session_;
   shim::Mutex control_;
   sem_t finished_{};
   pthread_t thread_{};
-  pthread_t exiting_{};
   bool under_way_ = false;
   bool joined_ = false;
-  uint32_t pauses_ = 0;
+  uint32_t pauses_;
   uint32_t last_slot_ = 0;
   const void* running_before_ = nullptr;
   size_t count_ = 0;

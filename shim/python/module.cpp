@@ -57,11 +57,11 @@ Object* use_through(Object* /*self*/, Object* path) {
 
 // The last exit handler that can count on the libraries. No thread may ask for the GIL after it.
 void finish() {
+  Looker::note_exit();
   Session* session = Session::current();
   if (session == nullptr) return;
   if (shim::under_run() && session->newest != nullptr) py.PyGC_Collect();
   const WithoutGil released;
-  session->looker.note_exit();
   if (shim::under_run()) session->recorder.finish();
   session->looker.pause();
 }

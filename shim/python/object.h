@@ -90,9 +90,9 @@ inline Ref weak_reference(Object* object, Object* callback = nullptr) {
   return object != nullptr ? result_of(py.PyWeakref_NewRef(object, callback)) : Ref();
 }
 
-inline Object* target_of(Object* weak) {
+inline Ref target_of(Object* weak) {
   Object* target = weak != nullptr ? py.PyWeakref_GetObject(weak) : nullptr;
-  return target != py.none ? target : nullptr;
+  return Ref::share(target != py.none ? target : nullptr);
 }
 
 // It lasts as long as the string. Empty for anything else.
@@ -157,8 +157,11 @@ class NoCollection {
     return on != nullptr && py.PyObject_IsTrue(on) == 1;
   }
   static void turn_on() {
-    if (py.PyGC_Enable != nullptr) py.PyGC_Enable();
-    call(attribute(gc_, "enable"_py));
+    if (py.PyGC_Enable != nullptr) {
+      py.PyGC_Enable();
+    } else {
+      call(attribute(gc_, "enable"_py));
+    }
   }
 
   static inline constinit Object* gc_ = nullptr;
@@ -174,7 +177,7 @@ class WithoutGil {
   ~WithoutGil() { py.PyEval_RestoreThread(thread_); }
 
  private:
-  void* thread_;
+  ThreadState* thread_;
 };
 
 }  // namespace leasewatch::python

@@ -54,16 +54,11 @@ Doing doing_on(pthread_t thread, int fd, const Frames& frames) {
 
 }  // namespace
 
-Ref Sight::frame_of(pthread_t thread) {
-  if (frames_by_thread_ == nullptr) frames_by_thread_ = call(field(imported("sys"_py), "_current_frames"_py));
-  return Ref::share(item(frames_by_thread_, number_of(reinterpret_cast<void*>(thread))));  // NOLINT(*-int-to-ptr)
-}
-
 // An event loop is blocked when a step waits in the kernel, or is still running at the next look.
 Doing Sight::see_task(const Holder& holder, int fd, Frames& frames, shim::Sighting& sighting) {
-  Object* task = target_of(holder.weak);
+  const Ref task = target_of(holder.weak);
   const Ref running = task_running_on(field(task, "_loop"_py));
-  if (const Ref top = running != nullptr ? frame_of(holder.thread) : Ref(); top != nullptr) {
+  if (const Ref top = running != nullptr ? holder.top_of_thread() : Ref(); top != nullptr) {
     running_now_ = running;
     const Doing step = blocked_on(holder.thread, fd).value_or(Doing::running);
     if (running == task || step != Doing::running || running == running_before_) {
@@ -86,8 +81,7 @@ Doing Sight::see(const Holder& holder, int fd, Frames& frames, shim::Sighting& s
     frames.add_chain(field(target_of(holder.weak), "gr_frame"_py));
     if (!frames.all().empty()) return doing_in(frames, Doing::lock);
   }
-  // A thread that has no frame is one of a C server's, between requests.
-  frames.add_chain(frame_of(holder.thread));
+  frames.add_chain(holder.top_of_thread());
   return frames.all().empty() ? Doing::gone : doing_on(holder.thread, fd, frames);
 }
 

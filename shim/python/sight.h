@@ -16,13 +16,11 @@ class Sight {
  private:
   Doing see(const Holder& holder, int fd, Frames& frames, shim::Sighting& sighting);
   Doing see_task(const Holder& holder, int fd, Frames& frames, shim::Sighting& sighting);
-  Ref frame_of(pthread_t thread);
 
   Session& session_;
   pthread_t exiting_;
   const void*& running_now_;
   const void* running_before_;
-  Ref frames_by_thread_;
 };
 
 }  // namespace leasewatch::python

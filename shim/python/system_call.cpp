@@ -1,6 +1,5 @@
 #include "shim/python/system_call.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/syscall.h>
@@ -29,12 +28,7 @@ int kernel_id(pthread_t thread) {
 }
 
 // The GIL is in the interpreter's own data, and the service's locks are on the heap.
-bool is_gil(uint64_t address) {
-  Dl_info lock{};
-  Dl_info interpreter{};
-  return dladdr(reinterpret_cast<void*>(address), &lock) != 0 &&  // NOLINT(performance-no-int-to-ptr)
-         dladdr(reinterpret_cast<void*>(py.Py_IncRef), &interpreter) != 0 && lock.dli_fbase == interpreter.dli_fbase;
-}
+bool is_gil(uint64_t address) { return address - py.variables_start < py.variables_size; }
 
 Doing waiting_for(int fd, int own_fd, Doing for_a_file) {
   if (fd == own_fd) return Doing::own_connection;

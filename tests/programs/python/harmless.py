@@ -1,13 +1,18 @@
 """Prints all that a program can notice of its pools and its interpreter. The shim must change none of it."""
 
 import asyncio
+import contextlib
 import copy
+import ctypes
+import functools
 import gc
 import inspect
+import itertools
 import os
 import pickle
 import signal
 import sys
+import threading
 import traceback
 import warnings
 import weakref
@@ -41,6 +46,7 @@ def introspection():
         print(pickle.loads(pickle.dumps(function)) is function, vars(function))
     pool = urllib3.HTTPConnectionPool("127.0.0.1")
     print(sorted(vars(pool)), inspect.ismethod(pool._get_conn), type(pool).__mro__)
+    print(weakref.WeakMethod(pool._get_conn)() == pool._get_conn)
 
 
 def mocks():
@@ -89,11 +95,15 @@ def lifetimes():
 
 
 async def coroutines():
+    asyncio.get_running_loop().slow_callback_duration = 600
     async with httpcore.AsyncConnectionPool(max_connections=1) as pool:
         request = httpcore.Request("GET", URL, headers={"Host": "upstream"})
         call = pool.handle_async_request(request)
         print(inspect.iscoroutine(call), inspect.getcoroutinestate(call), call.__qualname__)
+        call.__name__, weak = "renamed", weakref.ref(call)
+        print(call.__name__, weak() is call)
         held = await asyncio.ensure_future(call)
+        del call
         waiter = asyncio.ensure_future(pool.handle_async_request(request))
         await asyncio.sleep(0.01)
         print([frame.f_code.co_name for frame in waiter.get_stack()])
@@ -103,6 +113,7 @@ async def coroutines():
         except asyncio.CancelledError:
             traceback.print_exc()
         await held.aclose()
+        print(weak())
         pool.handle_async_request(request)
         pool.handle_async_request(request).close()
 
@@ -111,10 +122,16 @@ def time_limits():
     """A job's time limit raises from a signal handler, wherever the job happens to be."""
 
     def expire(_, frame):
-        # The library itself could be left holding a lock.
-        if not expired and frame.f_code.co_filename.startswith(("<leasewatch", __file__)):
+        # Not in the library, nor in this handler on top of it, since the library could be left holding a lock.
+        code = frame.f_code
+        if not expired and (code is work.__code__ or code.co_filename.startswith("<leasewatch")):
             expired.append(True)
             raise ValueError
+
+    def work():
+        expired.clear()
+        while not expired:
+            pool._put_conn(pool._get_conn())
 
     expired, lost = [True], 0
     pool = urllib3.HTTPConnectionPool("127.0.0.1")
@@ -123,9 +140,7 @@ def time_limits():
     gc.disable()
     for _ in range(100):
         try:
-            expired.clear()
-            while not expired:
-                pool._put_conn(pool._get_conn())
+            work()
             lost += 1
         except ValueError:
             pass
@@ -134,7 +149,21 @@ def time_limits():
     print("time limits lost:", lost)
 
 
-for step in (introspection, mocks, tracebacks_and_warnings, lifetimes, lambda: asyncio.run(coroutines()), time_limits):
+def sent_exception():
+    """Another kind of time limit sends the thread an exception. This one arrives in the first frame that follows."""
+    send = functools.partial(
+        ctypes.pythonapi.PyThreadState_SetAsyncExc,
+        ctypes.c_ulong(threading.get_ident()),
+        ctypes.py_object(TimeoutError),
+    )
+    pool = urllib3.HTTPConnectionPool("127.0.0.1")
+    with contextlib.suppress(TimeoutError):
+        list(map(pool._get_conn, itertools.islice(iter(send, None), 1)))
+        print("an exception was lost")
+
+
+for step in (introspection, mocks, tracebacks_and_warnings, lifetimes, time_limits, sent_exception):
     step()
+asyncio.run(coroutines())
 namespace()
 sys.exit(3)
