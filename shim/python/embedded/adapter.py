@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .native import ABORTED, IO_ERROR, Lease, Pool, Route, add_unseen, install_hook, new_pool, use_through
 
-Callback = Callable[..., object]
+if TYPE_CHECKING:
+    Callback = Callable[..., object]
 IS_COROUTINE = 0x80
 # An adapter gives these for a timeout that it cannot know, and for a pool that never waits.
 UNKNOWN = -1
@@ -60,7 +61,8 @@ class Adapter:
         if not self.missing:
             for hook in self.hooks:
                 install_hook(*hook)
-        elif hasattr(sys.modules.get(library), "__path__"):
+        # It may be a file of the application's that has the same name, or an alias of another package.
+        elif hasattr(module := sys.modules.get(library), "__path__") and field(module, "__name__") == library:
             add_unseen(self.name, f"this release has no {self.missing[0]}, so leasewatch does not know its pools")
 
     def single_route(self, address: str, limit: int, by_default: bool, by_library: bool = False) -> Route:

@@ -18,7 +18,15 @@ def load(path: str) -> object:
     return modules[path]
 
 
+class ForAnnotations:
+    """In place of the modules that only annotations need, so that the program's sys.modules does not gain them."""
+
+    annotations = Any = Callable = TracebackType = TYPE_CHECKING = None
+
+
 def import_module(name: str, _globals: object, _locals: object, members: "tuple[str, ...]", level: int) -> object:
+    if name in ("__future__", "collections.abc", "types", "typing"):
+        return ForAnnotations
     return load(name) if level else builtins.__import__(name, None, None, members or ())
 
 

@@ -23,14 +23,18 @@ test_runner=_pytest. pluggy. pytest_asyncio. anyio.pytest_plugin. xdist. unittes
 """
 
 
-def is_interruption(_error: BaseException, traceback: TracebackType | None) -> bool | None:
-    """Whether a signal handler raised the error, as for a job's time limit. It is handed the frame that it stopped."""
+def is_interruption(error: BaseException, traceback: TracebackType | None) -> bool | None:
+    """Whether the error was sent to the thread, as for a job's time limit.
+
+    A signal handler is handed the frame that it stopped. Another thread can send only a class, with no arguments.
+    """
     while traceback is not None and traceback.tb_next is not None:
         stopped, traceback = traceback.tb_frame, traceback.tb_next
         for value in traceback.tb_frame.f_locals.values():
             if any(part is stopped for part in (value if type(value) is tuple else (value,))):
                 return True
-    return None
+    ours = traceback is not None and traceback.tb_frame.f_code.co_filename.startswith("<leasewatch ")
+    return True if ours and not error.args and type(error) is not MemoryError else None
 
 
 def working_directory() -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..adapter import AT_ONCE, Adapter, connect_failed, descriptor_of, itself, origin
+from ..adapter import AT_ONCE, Adapter, connect_failed, descriptor_of, origin
 from ..native import Lease, Route, latest, lease_of, opened, tie, tied
 
 ADAPTER = Adapter(
@@ -33,11 +33,16 @@ BLOCKING = tuple(
 EXHAUSTED = ("Too many connections", "No connection available.")
 
 
-def pool_made(pool: Any, _: object) -> None:
+def making(pool: Any, /, connection_class: object = None, max_connections: object = None, **_: object) -> object:
+    """The default depends on the release. The pool that blocks passes its own on."""
+    return pool, max_connections == 50 if isinstance(pool, BLOCKING) else not max_connections
+
+
+def pool_made(token: tuple[Any, bool], _: object) -> None:
+    pool, by_default = token
     settings = pool.connection_kwargs
     address = origin("redis", settings["host"], settings.get("port", 6379)) if "host" in settings else "redis"
-    default = 50 if isinstance(pool, BLOCKING) else 100
-    tie(pool, ADAPTER.single_route(address, pool.max_connections, pool.max_connections == default))
+    tie(pool, ADAPTER.single_route(address, pool.max_connections, by_default))
 
 
 def wait(pool: Any, *_: object, **__: object) -> Lease | None:
@@ -80,7 +85,7 @@ def not_connected(token: tuple[Route | None, Any], error: BaseException | None) 
 
 
 for module in ("redis.connection", "redis.asyncio.connection"):
-    ADAPTER.hook(f"{module}:ConnectionPool.__init__", itself, pool_made)
+    ADAPTER.hook(f"{module}:ConnectionPool.__init__", making, pool_made)
     for kind, waiting in (("ConnectionPool", wait), ("BlockingConnectionPool", wait_blocking)):
         ADAPTER.hook(f"{module}:{kind}.get_connection", waiting, Lease.grant, give_up)
         ADAPTER.hook(f"{module}:{kind}.release", release)

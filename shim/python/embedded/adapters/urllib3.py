@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..adapter import UNKNOWN, Adapter, itself, origin, request_failed
@@ -134,6 +135,11 @@ def responded(lease: Lease, response: Any) -> None:
     lease.responded(response.status)
 
 
+def wrapping(response: Any, *_: object, original_response: object = None, **__: object) -> tuple[Lease, Any] | None:
+    lease = latest(ADAPTER) if original_response is not None else None
+    return (lease, response) if lease else None
+
+
 def connecting(connection: Any) -> Lease | None:
     if lease := lease_of(connection):
         lease.connecting(seconds(connection.timeout))
@@ -162,7 +168,21 @@ ADAPTER.hook("urllib3.poolmanager:PoolManager._new_pool", itself, pool_adopted)
 ADAPTER.hook("urllib3.connectionpool:HTTPConnectionPool.__init__", itself, pool_made)
 ADAPTER.hook("urllib3.connectionpool:HTTPConnectionPool._get_conn", wait, grant, give_up)
 ADAPTER.hook("urllib3.connectionpool:HTTPConnectionPool._put_conn", release)
-ADAPTER.hook("urllib3.connectionpool:HTTPConnectionPool._make_request", sending, responded, request_failed)
+# 1.26 preloads a body only after _make_request(), in a response that does not know its connection.
+PRELOADS_LATER = getattr(sys.modules.get("urllib3"), "__version__", "").startswith("1.")
+ADAPTER.hook(
+    "urllib3.connectionpool:HTTPConnectionPool._make_request",
+    sending,
+    None if PRELOADS_LATER else responded,
+    request_failed,
+)
+if PRELOADS_LATER:
+    ADAPTER.hook(
+        "urllib3.response:HTTPResponse.__init__",
+        wrapping,
+        lambda token, _: responded(*token),
+        lambda token, error: request_failed(token[0], error),
+    )
 ADAPTER.hook("urllib3.connection:HTTPConnection._new_conn", itself, socket_made)
 for kind in ("HTTPConnection", "HTTPSConnection"):
     ADAPTER.hook(
