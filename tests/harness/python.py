@@ -1,6 +1,7 @@
 """Python interpreters with the pools' libraries installed, and the programs that use them."""
 
 import hashlib
+import shutil
 from dataclasses import dataclass
 
 from harness.databases import PostgreSQL, Redis
@@ -36,9 +37,23 @@ FRAMEWORKS = (
     "boto3==1.45.11",
     "pytest==9.2.0",
 )
+OTHERS = ("httpx2==2.18.4", "httpcore2==2.18.4", "redis==8.2.1", "trio==0.35.0", "eventlet==0.41.4")
+MIDDLE_POOLS = (
+    "sqlalchemy[asyncio]==2.0.36",
+    "psycopg2-binary==2.9.10",
+    "psycopg[binary]==3.2.3",
+    "psycopg-pool==3.2.4",
+    "asyncpg==0.29.0",
+    "redis==5.2.1",
+    "urllib3==2.0.7",
+    "requests==2.31.0",
+    "httpcore==1.0.2",
+    "httpx==0.26.0",
+    "aiohttp==3.10.11",
+)
 OLDEST_POOLS = (
     "sqlalchemy[asyncio]==1.4.54",
-    "psycopg2-binary==2.9.13",
+    "psycopg2-binary==2.9.10",
     "psycopg[binary]==3.1.20",
     "psycopg-pool==3.1.9",
     "asyncpg==0.27.0",
@@ -58,6 +73,31 @@ CLIENTS = (*HTTP_CLIENTS, *SQL_CLIENTS, "Redis", "RedisAsync")
 def interpreter(*conda_packages):
     """The system's, or one from conda-forge, as for "python=3.13"."""
     return conda_prefix(*conda_packages) / "bin" / "python" if conda_packages else SYSTEM
+
+
+def musl_interpreter():
+    """The system's release, built for musl from Debian's source. Like Alpine's, it is a shared library."""
+    release = check_call([SYSTEM, "-c", "import sys; print('python%d.%d' % sys.version_info[:2])"]).strip()
+
+    def build(directory):
+        (directory / "lists" / "partial").mkdir(parents=True)
+        wanted = ["--format", "deb-src $(REPO_URI) $(RELEASE) main", "Identifier: Packages", "Label: Debian"]
+        (directory / "sources.list").write_text(check_call(["apt-get", "indextargets", *wanted]).splitlines()[0])
+        places = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": ""}
+        apt = ["apt-get", "-qq", *(f"-oDir::{name}={directory / place}" for name, place in places.items())]
+        check_call([*apt, "update"])
+        check_call([*apt, "source", "--download-only", release], cwd=directory)
+        check_call(["tar", "-xf", *directory.glob("*.orig.tar.?z"), "--strip-components=1"], cwd=directory)
+        # With every module built in, nothing looks among glibc's headers and libraries.
+        settings = ["CC=musl-gcc", "OPT=-O0 -DNDEBUG", "MODULE_BUILDTYPE=static", f"LDFLAGS=-Wl,-rpath,{directory}"]
+        # That wrapper gives glibc's name for the platform, and configure wants the same.
+        machine = check_call(["musl-gcc", "-dumpmachine"]).strip()
+        options = ["--enable-shared", "--with-pkg-config=no", "--disable-test-modules", f"--build={machine}"]
+        check_call([*POLITELY, "./configure", *options, *settings], cwd=directory)
+        shutil.copy(directory / "Modules" / "Setup.stdlib", directory / "Modules" / "Setup.local")
+        check_call([*POLITELY, "make", "-j2", "python", "pybuilddir.txt"], cwd=directory)
+
+    return once(CACHE / "python" / f"{release}-musl", build) / "python"
 
 
 def environment(packages=POOLS + FRAMEWORKS, base=SYSTEM):

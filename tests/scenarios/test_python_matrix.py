@@ -4,22 +4,36 @@ import os
 import re
 import tarfile
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import pytest
 
+from harness.databases import Redis
 from harness.deployment import unpack_tarball
 from harness.native import output_of
 from harness.paths import CACHE, SHIM
 from harness.product import Conversation, leasewatch
-from harness.python import CLIENTS, OLDEST_POOLS, POOLS, SOURCES, PythonStage, assert_at, environment, interpreter
+from harness.python import (
+    CLIENTS,
+    MIDDLE_POOLS,
+    OLDEST_POOLS,
+    OTHERS,
+    POOLS,
+    SOURCES,
+    PythonStage,
+    assert_at,
+    environment,
+    interpreter,
+    musl_interpreter,
+)
 from harness.stage import assert_counts_agree
 from harness.tools import check_call, conda_prefix, once
 from harness.upstream import Upstream
 
 pytestmark = pytest.mark.matrix
 
-# 3.9 can no longer install the newest releases.
-STACKS = {"3.9": OLDEST_POOLS, "3.10": OLDEST_POOLS, "3.12": POOLS, "3.13": POOLS, "3.14": POOLS}
+# The older interpreters cannot install the newest releases. The other tests use the system's own.
+STACKS = {"3.9": OLDEST_POOLS, "3.10": MIDDLE_POOLS, "3.12": POOLS, "3.13": POOLS, "3.14": POOLS}
 
 
 def environment_of(version):
@@ -38,11 +52,61 @@ def test_each_pool_on_each_interpreter(cleanup, version, client):
 
 
 @pytest.mark.parametrize("client", [*CLIENTS, "Requests"])
-def test_leases_come_back_to_the_oldest_releases(cleanup, client):
-    run = PythonStage(cleanup, environment_of("3.9")).incident("healthy", client, limit=3)
+@pytest.mark.parametrize("version", ["3.9", "3.10"])
+def test_leases_come_back_to_older_releases(cleanup, version, client):
+    run = PythonStage(cleanup, environment_of(version)).incident("healthy", client, limit=3)
     assert not run.checkpoint()["errors"]
     run.await_route(lambda route: (route["leases"], route["leased"]) == (33, 0))
     run.finish()
+
+
+@pytest.mark.parametrize("version", ["3.9", "3.10", "3.13"])
+def test_a_body_that_fails_as_urllib3_preloads_it_is_no_leak(cleanup, version):
+    run = PythonStage(cleanup, environment_of(version)).incident("cut_short", "Urllib3")
+    assert run.checkpoint() == {"leased": 0, "errors": ["ReadTimeoutError"] * 2}
+    run.await_route(lambda route: (route["leases"], route["leased"]) == (2, 0), timeout=20)
+    run.finish()
+
+
+@pytest.mark.parametrize("client", ["Httpx2", "Httpx2Async"])
+def test_httpx2_is_followed_as_httpx_is(cleanup, client):
+    python = PythonStage(cleanup, environment(OTHERS))
+    healthy = python.incident("healthy", client, limit=3)
+    healthy.checkpoint()
+    healthy.await_route(lambda route: (route["client"], route["leases"], route["leased"]) == ("httpx2", 33, 0))
+    healthy.finish()
+    finding = python.incident("leak", client).await_finding("leaked")
+    assert_at(finding["site"], "incidents.py", "site: leak")
+    assert ("aclose()" in finding["advice"]) == (client == "Httpx2Async")
+
+
+def test_counts_of_httpx2_hold_under_cancellation(cleanup):
+    run = PythonStage(cleanup, environment(OTHERS)).incident("cancelled", "Httpx2Async")
+    run.checkpoint()
+    route = assert_counts_agree(run, run, ["leased"])
+    assert (route["holders"], route["waiting"], run.report()["dropped"].get("hook_faults", 0)) == ([], 0, 0)
+
+
+def test_eventlets_greenlets_are_holders(cleanup):
+    run = PythonStage(cleanup, environment(OTHERS)).incident("elsewhere", "Redis", env={"WITH_EVENTLET": "1"})
+    finding = run.await_finding("held_elsewhere")
+    assert_at(finding["busy_at"], "incidents.py", "busy: elsewhere")
+    assert finding["doing"] == "sleep"
+
+
+def test_trios_tasks_are_holders(cleanup, stage):
+    run = PythonStage(cleanup).run([environment(OTHERS) / "python", "on_trio.py", stage.upstream.url])
+    finding = run.await_finding("held_elsewhere")
+    assert_at(finding["site"], "on_trio.py", "site: dawdle")
+    assert_at(finding["busy_at"], "on_trio.py", "busy: dawdle")
+    assert finding["doing"] == "sleep"
+
+
+def test_a_look_leaves_other_interpreters_alone(cleanup):
+    python = environment_of("3.14") / "python"
+    run = PythonStage(cleanup).run([python, "subinterpreters.py"])
+    assert_at(run.await_finding("held_elsewhere")["busy_at"], "subinterpreters.py", "busy: dawdle")
+    assert run.wait() == 0, run.log()
 
 
 @pytest.mark.parametrize(("scenario", "client"), [("elsewhere", "Sqlalchemy"), ("blocked_loop", "SqlalchemyAsync")])
@@ -66,7 +130,8 @@ def test_a_program_notices_nothing_on_each_interpreter(stage, version):
         ("urllib3==2.8.1", ("trustme", "tornado", "hypercorn", "quart", "quart-trio", "trio", "pysocks", "h2", "httpx"),
          ("test/test_connectionpool.py", "test/test_poolmanager.py", "test/test_response.py")),
         ("httpcore==1.0.9", ("anyio", "trio", "h2", "pytest-trio"),
-         ("tests/_sync/test_connection_pool.py", "tests/_async/test_connection_pool.py")),
+         ("tests/_sync/test_connection_pool.py", "tests/_async/test_connection_pool.py",
+          "tests/test_cancellations.py")),
         ("sqlalchemy==2.1.10", ("greenlet",), ("test/engine/test_pool.py",)),
     ],
     ids=["urllib3", "httpcore", "sqlalchemy"],
@@ -126,3 +191,19 @@ def test_the_released_shim_on_glibc_2_17(cleanup, stage, tmp_path):
     service = cleanup.enter_context(Conversation(words, env, cwd=SOURCES))
     service.checkpoint()
     assert_at(stage.agent(service).await_finding("leaked")["site"], "incidents.py", "site: leak")
+
+
+@pytest.mark.parametrize(("scenario", "client"), [("elsewhere", "Redis"), ("blocked_loop", "RedisAsync")])
+def test_the_released_shim_on_musl(cleanup, stage, tmp_path, scenario, client):
+    (packages,) = environment(OTHERS).parent.glob("lib/*/site-packages")
+    shim = unpack_tarball(tmp_path / "unpacked") / "lib" / "libleasewatch-musl.so"
+    env = {"LD_PRELOAD": shim, "PYTHONPATH": packages, "LEASEWATCH_SKIP_PACKAGES": "clients.,driver."}
+    words = [musl_interpreter(), "incidents.py", scenario, client, cleanup.enter_context(Redis()).url]
+    service = cleanup.enter_context(Conversation(words, env, cwd=SOURCES))
+    service.checkpoint()
+    mapped = Path(f"/proc/{service.pid}/maps").read_text()
+    assert ("-linux-musl/libc.so" in mapped, "/libpython3" in mapped) == (True, True)
+    finding = stage.agent(service).await_finding("held_elsewhere")
+    assert_at(finding["busy_at"], "incidents.py", f"busy: {scenario}")
+    assert finding["doing"] == "sleep"
+    assert (service.wait(), service.log()) == (0, "")

@@ -122,6 +122,12 @@ def test_a_full_pool_that_does_not_block_churns_until_it_is_as_large_as_advised(
     mended.finish()
 
 
+def test_a_return_that_is_never_awaited_returns_nothing(python):
+    run = python.incident("unawaited", "PsycopgAsync")
+    assert run.checkpoint()["leased"] == 2
+    assert_at(run.await_finding("abandoned")["site"], "incidents.py", "site: unawaited")
+
+
 def test_a_task_of_library_code_alone_has_the_line_that_awaits_it(python):
     run = python.incident("subtask", "HttpxAsync")
     assert_at(run.await_finding("abandoned")["site"], "incidents.py", "site: subtask")

@@ -73,6 +73,12 @@ def test_a_release_of_unknown_shape_is_unseen_and_left_alone(tmp_path):
     assert "_new_pool" in unseen["reason"]
 
 
+def test_an_adapter_imports_nothing_but_atexit():
+    script = "import pycurl, sys; print(sorted(set(sys.modules) - {'atexit'}))"
+    plain = output_of([SYSTEM, "-c", script])
+    assert (plain[0], output_of([SYSTEM, "-c", script], preload=True)) == (0, plain)
+
+
 def test_pycurl_has_the_scripts_line(cleanup, stage, tmp_path):
     (tmp_path / "fetch.py").write_text(
         "import pycurl, sys\ncurl = pycurl.Curl()\ncurl.setopt(pycurl.PROXY, '')\n"
@@ -109,6 +115,20 @@ manager.request("GET", sys.argv[1])"""
     python = environment(URLLIB3, interpreter(f"python={version}")) / "python"
     report = report_of(tmp_path, python, "-c", script, stage.upstream.url)
     assert sorted(route["leases"] for route in report["routes"]) == [1] * 6 + [2]
+
+
+@pytest.mark.matrix
+def test_fork_gives_no_warning_after_pycurl(stage, tmp_path):
+    script = """import os, pycurl, sys, warnings
+curl = pycurl.Curl()
+curl.setopt(pycurl.PROXY, "")
+curl.setopt(pycurl.URL, sys.argv[1])
+curl.perform_rb()
+with warnings.catch_warnings(record=True, action="always") as caught:
+    os.fork() or os._exit(0)
+assert (caught, len(os.listdir("/proc/self/task"))) == ([], 2)"""
+    report = report_of(tmp_path, interpreter("python=3.12", "pycurl"), "-c", script, stage.upstream.url)
+    assert [route["leases"] for route in report["routes"]] == [1]
 
 
 def test_a_thread_that_keeps_the_gil_stalls_neither_the_ticker_nor_the_exit(cleanup, stage):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 
 
 class Client:
@@ -36,8 +37,8 @@ class Urllib3(Http):
 
         self.manager = urllib3.PoolManager(maxsize=self.limit, block=True, retries=False)
 
-    async def get(self, url):
-        self.manager.request("GET", url, pool_timeout=self.timeout, timeout=30)
+    async def get(self, url, timeout=30):
+        self.manager.request("GET", url, pool_timeout=self.timeout, timeout=timeout)
 
     async def take(self):
         return self.manager.request("GET", self.long, pool_timeout=self.timeout, timeout=30, preload_content=False)
@@ -70,9 +71,10 @@ class Requests(Http):
 
 
 class Httpx(Http):
-    async def start(self):
-        import httpx
+    module = "httpx"
 
+    async def start(self):
+        httpx = importlib.import_module(self.module)
         kind = httpx.AsyncClient if self.asynchronous else httpx.Client
         limits, timeout = httpx.Limits(max_connections=self.limit), httpx.Timeout(30, pool=self.timeout)
         self.client = kind(limits=limits, timeout=timeout, trust_env=False)
@@ -101,6 +103,14 @@ class HttpxAsync(Httpx):
 
     async def give(self, response):
         await response.aread()
+
+
+class Httpx2(Httpx):
+    module = "httpx2"
+
+
+class Httpx2Async(HttpxAsync):
+    module = "httpx2"
 
 
 class Aiohttp(Http):

@@ -79,6 +79,8 @@ class Driver:
             return await asyncio.get_running_loop().run_in_executor(None, sys.stdin.readline)
         if "gevent" in sys.modules:
             return sys.modules["gevent"].get_hub().threadpool.apply(sys.stdin.readline)
+        if "eventlet" in sys.modules:
+            sys.modules["eventlet"].hubs.trampoline(sys.stdin, read=True)
         return sys.stdin.readline()
 
     async def checkpoint(self):

@@ -7,6 +7,10 @@ if os.environ.get("WITH_GEVENT"):
     from gevent import monkey
 
     monkey.patch_all()
+elif os.environ.get("WITH_EVENTLET"):
+    import eventlet
+
+    eventlet.monkey_patch()
 
 import asyncio
 import gc
@@ -116,6 +120,24 @@ async def waves(driver, pool):
     for _ in range(8):
         driver.spawn(visit, 10)
         await driver.join()
+    await driver.checkpoint()
+
+
+async def unawaited(driver, pool):
+    async def forget_to_await():
+        KEPT.append(held := await pool.take())  # site: unawaited
+        pool.pool.putconn(held).close()
+
+    driver.spawn(forget_to_await, driver.limit)
+    await driver.join()
+    await driver.checkpoint()
+
+
+async def cut_short(driver, pool):
+    """The body stalls after its start, and the request times out."""
+    driver.spawn(lambda: pool.get(f"{pool.url}/?hold=body", timeout=0.2), driver.limit)
+    await driver.join()
+    gc.collect()
     await driver.checkpoint()
 
 
