@@ -124,6 +124,7 @@ using Traverse = int (*)(Object* self, Visit visit, void* context);
   F(PyObject_IsTrue, int, Object*)                                               \
   F(PyObject_Repr, Object*, Object*)                                             \
   F(PyObject_SetAttr, int, Object*, Object*, Object*)                            \
+  F(PySequence_Concat, Object*, Object*, Object*)                                \
   F(PyThreadState_Clear, void, ThreadState*)                                     \
   F(PyThreadState_DeleteCurrent, void)                                           \
   F(PyThreadState_Get, ThreadState*)                                             \
@@ -132,6 +133,7 @@ using Traverse = int (*)(Object* self, Visit visit, void* context);
   F(PyThreadState_New, ThreadState*, void*)                                      \
   F(PyThreadState_Next, ThreadState*, ThreadState*)                              \
   F(PyTuple_GetItem, Object*, Object*, ssize_t)                                  \
+  F(PyTuple_GetSlice, Object*, Object*, ssize_t, ssize_t)                        \
   F(PyTuple_Pack, Object*, ssize_t, ...)                                         \
   F(PyTuple_Size, ssize_t, Object*)                                              \
   F(PyType_FromSpec, Object*, const TypeSpec*)                                   \

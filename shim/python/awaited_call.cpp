@@ -1,14 +1,14 @@
 #include "shim/python/awaited_call.h"
 
-#include "shim/python/binding.h"
 #include "shim/python/lease.h"
+#include "shim/python/stand_in.h"
 
 namespace leasewatch::python {
 namespace {
 
 struct AwaitedCall {
   AwaitedCall(Ref started, Object* by, const Callbacks& to_tell, Object* given, Object* named)
-      : coroutine(std::move(started)),
+      : original(std::move(started)),
         hook(Ref::share(by)),
         callbacks(to_tell),
         arguments(Ref::share(given)),
@@ -21,7 +21,7 @@ struct AwaitedCall {
   }
 
   int traverse(Visit visit, void* context) const {
-    for (const Ref* held : {&coroutine, &arguments, &keywords, &token}) {
+    for (const Ref* held : {&original, &arguments, &keywords, &token}) {
       if (const int stop = *held != nullptr ? visit(*held, context) : 0; stop != 0) return stop;
     }
     return 0;
@@ -46,7 +46,7 @@ struct AwaitedCall {
   }
 
   Object* weak_references = nullptr;
-  Ref coroutine;
+  Ref original;
   Ref hook;
   const Callbacks& callbacks;
   Ref arguments;  // until the first step
@@ -60,11 +60,11 @@ Object* send(Object* self, Object* value) {
     if (const Ref keywords = std::move(awaited.keywords);
         !awaited.callbacks.start(arguments, keywords, awaited.token)) {
       const Raised interruption;
-      call(attribute(awaited.coroutine, "close"_py));
+      call(attribute(awaited.original, "close"_py));
       return nullptr;
     }
   }
-  return awaited.stepped(py.PyObject_CallMethodObjArgs(awaited.coroutine, "send"_py, value, nullptr));
+  return awaited.stepped(py.PyObject_CallMethodObjArgs(awaited.original, "send"_py, value, nullptr));
 }
 
 Object* next(Object* self) { return send(self, py.none); }
@@ -72,7 +72,7 @@ Object* next(Object* self) { return send(self, py.none); }
 Object* throw_in(Object* self, Object* arguments) {
   AwaitedCall& awaited = Class<AwaitedCall>::in(self);
   awaited.never_start();
-  const Ref method = Ref::own(py.PyObject_GetAttr(awaited.coroutine, "throw"_py));
+  const Ref method = Ref::own(py.PyObject_GetAttr(awaited.original, "throw"_py));
   return method != nullptr ? awaited.stepped(py.PyObject_Call(method, arguments, nullptr)) : nullptr;
 }
 
@@ -85,22 +85,10 @@ Object* close(Object* self, Object* /*nothing*/) {
           py.PyObject_CallFunctionObjArgs(awaited.callbacks.failed, static_cast<Object*>(token), py.none, nullptr)))) {
     return nullptr;
   }
-  return py.PyObject_CallMethodObjArgs(awaited.coroutine, "close"_py, nullptr);
+  return py.PyObject_CallMethodObjArgs(awaited.original, "close"_py, nullptr);
 }
 
 Object* itself(Object* self) { return Ref::share(self).release(); }
-
-Object* get_attribute(Object* self, Object* name) {
-  constexpr std::array<std::string_view, 6> kOwn{"send", "throw", "close", "__await__", "__iter__", "__next__"};
-  const bool own = std::ranges::find(kOwn, text_of(name)) != kOwn.end();
-  return own ? py.PyObject_GenericGetAttr(self, name) : py.PyObject_GetAttr(coroutine_behind(self), name);
-}
-
-int set_attribute(Object* self, Object* name, Object* value) {
-  return py.PyObject_SetAttr(coroutine_behind(self), name, value);
-}
-
-Object* represent(Object* self) { return py.PyObject_Repr(coroutine_behind(self)); }
 
 }  // namespace
 
@@ -108,10 +96,9 @@ bool define_awaited_calls() {
   static constinit std::array<MethodDef, 4> methods{};
   methods = {raw("send", send, MethodDef::kOneArgument), raw("throw", throw_in, MethodDef::kArguments),
              raw("close", close, MethodDef::kNoArguments)};
-  return Class<AwaitedCall>::define(
-             "leasewatch.Coroutine", methods.data(), slot(TypeSlot::kAwait, itself), slot(TypeSlot::kIterate, itself),
-             slot(TypeSlot::kNext, next), slot(TypeSlot::kGetAttribute, get_attribute),
-             slot(TypeSlot::kSetAttribute, set_attribute), slot(TypeSlot::kRepr, represent)) != nullptr;
+  return define_stand_in<AwaitedCall, "send", "throw", "close", "__await__", "__iter__", "__next__">(
+      "leasewatch.Coroutine", methods.data(), slot(TypeSlot::kAwait, itself), slot(TypeSlot::kIterate, itself),
+      slot(TypeSlot::kNext, next));
 }
 
 Object* follow_coroutine(Object* coroutine, Object* hook, const Callbacks& callbacks, Object* arguments,
@@ -124,7 +111,7 @@ Object* follow_coroutine(Object* coroutine, Object* hook, const Callbacks& callb
 
 Object* coroutine_behind(Object* object) {
   const AwaitedCall* awaited = Class<AwaitedCall>::of(object);
-  return awaited != nullptr ? static_cast<Object*>(awaited->coroutine) : object;
+  return awaited != nullptr ? static_cast<Object*>(awaited->original) : object;
 }
 
 }  // namespace leasewatch::python

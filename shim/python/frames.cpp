@@ -48,9 +48,9 @@ bool Frames::add_chain(Ref frame, Object* root) {
   return false;
 }
 
-void Frames::add_suspended(Object* coroutine) {
+void Frames::add_suspended(Object* coroutine, bool until_hook) {
   const size_t first = count_;
-  for (Ref next = Ref::share(coroutine); next != nullptr;) {
+  for (Ref next = Ref::share(coroutine); next != nullptr && (!until_hook || coroutine_behind(next) == next);) {
     Suspended step = unfold(coroutine_behind(next));
     if (step.frame == nullptr) step = unfold(wrapped_by(next));
     next = add(std::move(step.frame)) ? std::move(step.awaits) : Ref();
@@ -73,7 +73,8 @@ void Frames::add_awaiters(Object* task) {
 }
 
 void Frames::add_current(const Holder& holder) {
-  const Ref root = attribute(holder.coroutine(), "cr_frame"_py);
+  const bool on_errand = holder.thread != pthread_self();
+  const Ref root = on_errand ? Ref() : attribute(holder.coroutine(), "cr_frame"_py);
   // SQLAlchemy runs its synchronous code in a greenlet, whose stack lacks the coroutines that called it.
   if (!add_chain(Ref::share(py.PyEval_GetFrame()), root) && root != nullptr) {
     Ref greenlet = field(current_greenlet(), "parent"_py);
@@ -81,6 +82,7 @@ void Frames::add_current(const Holder& holder) {
       greenlet = field(greenlet, "parent"_py);
     }
   }
+  if (on_errand) add_sender(holder);
   if (holder.kind == Holder::Kind::asyncio_task) add_awaiters(target_of(holder.weak));
 }
 

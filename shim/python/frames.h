@@ -23,7 +23,9 @@ class Frames {
   // From `frame` outwards. True if they reached `root`, which ends them.
   bool add_chain(Ref frame, Object* root = nullptr);
   // Those of a suspended coroutine, and of all that it awaits.
-  void add_suspended(Object* coroutine);
+  void add_suspended(Object* coroutine, bool until_hook = false);
+  // Those of the task for which a worker thread runs an errand, as far as the call that sent it.
+  void add_sender(const Holder& task) { add_suspended(task.coroutine(), true); }
   // A task that runs only a library's code is part of the call that awaits it.
   void add_awaiters(Object* task);
 

@@ -1,5 +1,7 @@
 #include "shim/python/holder.h"
 
+#include "shim/python/errand.h"
+
 namespace leasewatch::python {
 namespace {
 
@@ -60,9 +62,14 @@ Ref task_running_on(Object* loop) {
 
 Ref current_greenlet() { return call(member<"greenlet", "getcurrent">()); }
 
+Holder Holder::current_thread() {
+  return {{}, Kind::thread, pthread_self(), py.PyThreadState_GetID(py.PyThreadState_Get())};
+}
+
 Holder Holder::current() {
-  const auto of = [](Object* object, Kind kind) {
-    return Holder{weak_reference(object), kind, pthread_self(), py.PyThreadState_GetID(py.PyThreadState_Get())};
+  const Holder here = current_thread();
+  const auto of = [&](Object* object, Kind kind) {
+    return Holder{weak_reference(object), kind, here.thread, here.thread_state};
   };
   if (const Ref task = task_running_on(call(member<"_asyncio", "_get_running_loop">())); task != nullptr) {
     return of(task, Kind::asyncio_task);
@@ -73,7 +80,8 @@ Holder Holder::current() {
   if (imported("gevent"_py) != nullptr || imported("eventlet"_py) != nullptr) {
     if (const Ref greenlet = current_greenlet(); greenlet != nullptr) return of(greenlet, Kind::greenlet);
   }
-  return of(nullptr, Kind::thread);
+  const Holder* sender = sender_to(here);
+  return sender != nullptr ? *sender : here;
 }
 
 Ref Holder::coroutine() const {

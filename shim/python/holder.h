@@ -10,8 +10,9 @@ namespace leasewatch::python {
 struct Holder {
   enum class Kind : uint8_t { thread, greenlet, asyncio_task, trio_task };
 
-  // The one that is running.
+  // The one that is running, or whose errand is.
   static Holder current();
+  static Holder current_thread();
 
   // An object has one plain weak reference, whose address is not reused while a lease keeps it. The object's own
   // address is, and so is a pthread_t. A thread's key is odd, so that it is no address.

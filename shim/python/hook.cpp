@@ -1,8 +1,9 @@
 #include "shim/python/hook.h"
 
 #include "shim/python/awaited_call.h"
-#include "shim/python/binding.h"
+#include "shim/python/errand.h"
 #include "shim/python/session.h"
+#include "shim/python/stand_in.h"
 
 namespace leasewatch::python {
 namespace {
@@ -14,16 +15,15 @@ struct Hook {
   Ref original;
   Callbacks callbacks;
   bool awaited;
+  bool sends_errand;
 };
-
-Object* original_of(Object* hook) { return Class<Hook>::in(hook).original; }
 
 Object* call_hook(Object* self, Object* arguments, Object* keywords) {
   const Hook& hook = Class<Hook>::in(self);
   if (!is_running()) return py.PyObject_Call(hook.original, arguments, keywords);
   if (hook.awaited) {
-    return follow_coroutine(py.PyObject_Call(hook.original, arguments, keywords), self, hook.callbacks, arguments,
-                            keywords);
+    const Ref passed = hook.sends_errand ? with_errand(arguments) : Ref::share(arguments);
+    return follow_coroutine(py.PyObject_Call(hook.original, passed, keywords), self, hook.callbacks, passed, keywords);
   }
   Ref token;
   if (!hook.callbacks.start(arguments, keywords, token)) return nullptr;
@@ -34,21 +34,10 @@ Object* bind_to(Object* self, Object* instance, Object* /*type*/) {
   return instance == nullptr || instance == py.none ? Ref::share(self).release() : py.PyMethod_New(self, instance);
 }
 
-// Whoever took these from the original would go around the hook.
-Object* get_attribute(Object* self, Object* name) {
-  const std::string_view text = text_of(name);
-  const bool own = text == "__get__" || text == "__call__" || text == "__reduce_ex__";
-  return own ? py.PyObject_GenericGetAttr(self, name) : py.PyObject_GetAttr(original_of(self), name);
-}
-
-int set_attribute(Object* self, Object* name, Object* value) {
-  return py.PyObject_SetAttr(original_of(self), name, value);
-}
-
-Object* represent(Object* self) { return py.PyObject_Repr(original_of(self)); }
-
 // A function is pickled and copied by its name.
-Object* reduce(Object* self, Object* /*protocol*/) { return py.PyObject_GetAttr(original_of(self), "__qualname__"_py); }
+Object* reduce(Object* self, Object* /*protocol*/) {
+  return py.PyObject_GetAttr(Class<Hook>::in(self).original, "__qualname__"_py);
+}
 
 }  // namespace
 
@@ -91,17 +80,21 @@ Object* Callbacks::end(Object* token, Object* result) const {
 bool define_hooks() {
   static constinit std::array<MethodDef, 2> methods{};
   methods = {raw("__reduce_ex__", reduce, MethodDef::kOneArgument)};
-  return define_awaited_calls() &&
-         Class<Hook>::define("leasewatch.Hook", methods.data(), slot(TypeSlot::kCall, call_hook),
-                             slot(TypeSlot::kDescriptorGet, bind_to), slot(TypeSlot::kGetAttribute, get_attribute),
-                             slot(TypeSlot::kSetAttribute, set_attribute), slot(TypeSlot::kRepr, represent)) != nullptr;
+  // Whoever took these attributes from the original would go around the hook.
+  return define_awaited_calls() && define_errands() &&
+         define_stand_in<Hook, "__get__", "__call__", "__reduce_ex__">("leasewatch.Hook", methods.data(),
+                                                                       slot(TypeSlot::kCall, call_hook),
+                                                                       slot(TypeSlot::kDescriptorGet, bind_to));
 }
 
 void install_hook(Object* owner, Object* name, Object* original, Object* before, Object* after, Object* failed,
-                  bool awaited) {
+                  bool awaited, bool sends_errand) {
   if (Class<Hook>::of(original) != nullptr) return;
-  const Ref hook = Class<Hook>::create(
-      Hook{nullptr, Ref::share(original), {Ref::share(before), Ref::share(after), Ref::share(failed)}, awaited});
+  const Ref hook = Class<Hook>::create(Hook{nullptr,
+                                            Ref::share(original),
+                                            {Ref::share(before), Ref::share(after), Ref::share(failed)},
+                                            awaited,
+                                            sends_errand});
   if (hook == nullptr || py.PyObject_SetAttr(owner, name, hook) == 0) return;
   // A class that is written in C takes no assignment.
   py.PyErr_Clear();

@@ -22,8 +22,9 @@ struct Callbacks {
 bool define_hooks();
 
 // `awaited`: the function returns a coroutine, and the callbacks go around that one's run.
+// `sends_errand`: it also has a worker thread call its first argument.
 void install_hook(Object* owner, Object* name, Object* original, Object* before, Object* after, Object* failed,
-                  bool awaited);
+                  bool awaited, bool sends_errand);
 
 // test(error, traceback) says whether an exception from the shim's own Python code is really the service's.
 void set_interruption_test(Object* test);

@@ -96,6 +96,7 @@ void Lease::unlink() {
 
 void Lease::leave_pool() {
   if (route_ == nullptr) return;
+  if (pinned_ != nullptr) unpin(pinned_, Class<Lease>::around(this));
   (newer_ != nullptr ? newer_->older_ : session_.newest) = older_;
   if (older_ != nullptr) older_->newer_ = newer_;
   --Class<Route>::in(route_).pool().open_leases_;
@@ -126,7 +127,11 @@ void Lease::bind_socket() {
 void Lease::grant(Object* connection) {
   Link* link = Link::of(connection);
   if (!is_open()) return;
-  if (link == nullptr) return leases().grant(id_);
+  if (link == nullptr) {
+    leases().grant(id_);
+    if (connection != nullptr) pin(pinned_ = connection, Class<Lease>::around(this));
+    return;
+  }
   if (Lease* unreturned = link->lease; unreturned != nullptr && unreturned != this) {
     unreturned->unlink();
     if (unreturned->is_open()) {

@@ -64,6 +64,7 @@ class Lease {
   Holder taker_;
   Ref handle_;
   Link* link_ = nullptr;
+  const void* pinned_ = nullptr;  // a connection that can have no link, as in redis-py 4
   Lease* older_ = nullptr;
   Lease* newer_ = nullptr;
   uint32_t read_timeout_ms_ = kTimeoutUnknown;

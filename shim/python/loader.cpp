@@ -23,6 +23,9 @@ constexpr std::array kAdapters{
 #include "python_adapters.inc"
 };
 
+// From the name of a module to the function that an adapter wants called as its import ends.
+constinit Object* followers = nullptr;
+
 const char* find_source(std::string_view wanted) {
   for (const char* path = leasewatch_python_sources; *path != '\0';) {
     const char* text = path + std::strlen(path) + 1;
@@ -46,7 +49,11 @@ Object* native_members() {
   if (members != nullptr) return members;
   source = bind<source_of>("source_of");
   Ref made = create_native_members();
-  if (made != nullptr && py.PyDict_SetItem(made, "source_of"_py, function_of(source)) == 0) members = made.release();
+  followers = result_of(py.PyDict_New()).release();
+  if (made != nullptr && followers != nullptr && py.PyDict_SetItem(made, "source_of"_py, function_of(source)) == 0 &&
+      py.PyDict_SetItem(made, "followers"_py, followers) == 0) {
+    members = made.release();
+  }
   return members;
 }
 
@@ -74,7 +81,9 @@ Object* apply_adapter(Object* name) {
 Object* load_module(Object* original, Object* spec) {
   Ref module = Ref::own(py.PyObject_CallFunctionObjArgs(original, spec, nullptr));
   const Ref name = module != nullptr ? field(spec, "name"_py) : Ref();
-  if (name != nullptr && has_adapter(text_of(name)) && !survive(Ref::own(apply_adapter(name)))) return nullptr;
+  if (has_adapter(text_of(name)) && !survive(Ref::own(apply_adapter(name)))) return nullptr;
+  const Ref follower = Ref::share(item(followers, name));
+  if (follower != nullptr && !survive(Ref::own(py.PyObject_CallFunctionObjArgs(follower, nullptr)))) return nullptr;
   return module.release();
 }
 

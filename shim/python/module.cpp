@@ -2,6 +2,7 @@
 
 #include "shim/native/call_stacks.h"
 #include "shim/python/binding.h"
+#include "shim/python/errand.h"
 #include "shim/python/hook.h"
 #include "shim/python/lease.h"
 #include "shim/python/place.h"
@@ -105,9 +106,11 @@ const MethodDef* functions() {
   return kept<functions>(bind<&Pool::create>("new_pool"), bind<&Lease::of>("lease_of"), bind<&Lease::latest>("latest"),
                          bind<opened>("opened"), bind<tie>("tie"), bind<untie>("untie"), bind<tied>("tied"),
                          bind<install_hook>("install_hook"), bind<set_interruption_test>("set_interruption_test"),
-                         raw("use_through", use_through, MethodDef::kArguments), bind<lend_stack>("lend_stack"),
-                         bind<take_stack_back>("take_stack_back"), bind<describe_runtime>("describe_runtime"),
-                         bind<set_layout>("set_layout"), bind<add_unseen>("add_unseen"), bind<finish>("finish"));
+                         raw("use_through", use_through, MethodDef::kArguments),
+                         raw("claim_errand", claim_errand, MethodDef::kArguments | MethodDef::kKeywords),
+                         bind<lend_stack>("lend_stack"), bind<take_stack_back>("take_stack_back"),
+                         bind<describe_runtime>("describe_runtime"), bind<set_layout>("set_layout"),
+                         bind<add_unseen>("add_unseen"), bind<finish>("finish"));
 }
 
 }  // namespace

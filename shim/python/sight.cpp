@@ -1,6 +1,7 @@
 #include "shim/python/sight.h"
 
 #include "shim/native/socket_state.h"
+#include "shim/python/errand.h"
 #include "shim/python/place.h"
 #include "shim/python/system_call.h"
 
@@ -75,6 +76,15 @@ Doing Sight::see_task(const Holder& holder, int fd, Frames& frames, shim::Sighti
 }
 
 Doing Sight::see(const Holder& holder, int fd, Frames& frames, shim::Sighting& sighting) {
+  // An errand goes on when its task is cancelled.
+  if (const Holder* errand = runner_for(holder); errand != nullptr) {
+    const Holder runner = *errand;
+    if (frames.add_chain(runner.top_of_thread()); !frames.all().empty()) {
+      const Doing doing = doing_on(runner.thread, fd, frames);
+      frames.add_sender(holder);
+      return doing;
+    }
+  }
   if (holder.has_ended() || holder.thread == exiting_) return Doing::gone;
   if (holder.is_task()) return see_task(holder, fd, frames, sighting);
   if (holder.kind == Holder::Kind::greenlet) {

@@ -27,20 +27,27 @@ Object* on_collected(Object* self, Object* /*weak*/) {
   return Ref::share(py.none).release();
 }
 
+void store(Object* address, Object* value, Object* weak) {
+  if (ties == nullptr) ties = result_of(py.PyDict_New()).release();
+  if (ties == nullptr || address == nullptr || value == nullptr || weak == nullptr) return;
+  const Ref entry = result_of(py.PyTuple_Pack(2, value, weak));
+  if (entry != nullptr && py.PyDict_SetItem(ties, address, entry) != 0) py.PyErr_Clear();
+}
+
 }  // namespace
 
 void tie(Object* object, Object* value) {
   static constinit MethodDef callback{};
-  if (ties == nullptr) {
-    callback = raw("untie", on_collected, MethodDef::kOneArgument);
-    ties = result_of(py.PyDict_New()).release();
-  }
+  callback = raw("untie", on_collected, MethodDef::kOneArgument);
   const Ref address = number_of(object);
   const Ref forget = address != nullptr ? function_of(callback, address) : Ref();
-  const Ref weak = forget != nullptr ? weak_reference(object, forget) : Ref();
-  if (ties == nullptr || weak == nullptr || value == nullptr) return;
-  const Ref entry = result_of(py.PyTuple_Pack(2, value, static_cast<Object*>(weak)));
-  if (entry != nullptr && py.PyDict_SetItem(ties, address, entry) != 0) py.PyErr_Clear();
+  if (forget != nullptr) store(address, value, weak_reference(object, forget));
+}
+
+void pin(const void* address, Object* value) { store(number_of(address), value, py.none); }
+
+void unpin(const void* address, Object* value) {
+  if (const Ref number = number_of(address); value_at(number) == value) remove(number);
 }
 
 void untie(Object* object) { remove(number_of(object)); }

@@ -13,6 +13,8 @@ from harness.upstream import Upstream
 
 SOURCES = PROGRAMS / "python"
 SYSTEM = "/usr/bin/python3"
+# Packages are installed uncompiled, so where this is set, each start would spend seconds on compiling them.
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 
 POOLS = (
     "sqlalchemy[asyncio]==2.1.10",
@@ -138,7 +140,7 @@ class PythonStage:
     def run(self, command, env=None, threshold_s=THRESHOLD_S):
         """A program under `leasewatch run`, in the directory of the sources."""
         flags = ["--abandoned-after", f"{threshold_s}s", "--no-kernel"]
-        return self.stack.enter_context(Run(command, flags, env, cwd=SOURCES))
+        return self.stack.enter_context(Run(command, flags, KEEP_BYTECODE | (env or {}), cwd=SOURCES))
 
     def incident(self, scenario, client, peer=None, env=None, **options):
         """A scenario of incidents.py, against a peer of its own unless it is given one."""

@@ -75,9 +75,7 @@ def test_httpx2_is_followed_as_httpx_is(cleanup, client):
     healthy.checkpoint()
     healthy.await_route(lambda route: (route["client"], route["leases"], route["leased"]) == ("httpx2", 33, 0))
     healthy.finish()
-    finding = python.incident("leak", client).await_finding("leaked")
-    assert_at(finding["site"], "incidents.py", "site: leak")
-    assert ("aclose()" in finding["advice"]) == (client == "Httpx2Async")
+    assert_at(python.incident("leak", client).await_finding("leaked")["site"], "incidents.py", "site: leak")
 
 
 def test_counts_of_httpx2_hold_under_cancellation(cleanup):

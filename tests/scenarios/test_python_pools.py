@@ -42,11 +42,13 @@ def test_a_dropped_lease_names_its_line(python, client):
     if client.startswith(("Sqlalchemy", "Requests")):
         assert not own["leased"]
         assert "collector" in finding["summary"]
+    if client.startswith("Httpx"):
+        assert ("aclose()" in finding["advice"]) == (client == "HttpxAsync")
     run.await_route(lambda route: route["leased"] == (own["leased"] or 0))
     run.finish([kind], passing=["abandoned"])
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", [*CLIENTS, "AiohttpInTotal"])
 def test_a_lease_whose_holder_has_ended_is_abandoned(python, client):
     run = python.incident("keep", client, timeout=1)
     assert len(run.checkpoint()["errors"]) == 1
@@ -126,6 +128,18 @@ def test_a_return_that_is_never_awaited_returns_nothing(python):
     run = python.incident("unawaited", "PsycopgAsync")
     assert run.checkpoint()["leased"] == 2
     assert_at(run.await_finding("abandoned")["site"], "incidents.py", "site: unawaited")
+
+
+@pytest.mark.matrix
+def test_overflow_connections_churn_until_the_pool_is_as_large_as_advised(python, cleanup):
+    database = cleanup.enter_context(peer_for("Sqlalchemy"))
+    run = python.incident("waves", "SqlalchemyWithOverflow", database, limit=2)
+    run.checkpoint()
+    finding = run.await_finding("connection_churn")
+    assert "raise pool_size" in finding["advice"]
+    mended = python.incident("waves", "SqlalchemyWithOverflow", database, limit=finding["evidence"]["suggested_limit"])
+    mended.checkpoint()
+    mended.finish()
 
 
 def test_a_task_of_library_code_alone_has_the_line_that_awaits_it(python):

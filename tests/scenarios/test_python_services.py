@@ -16,6 +16,7 @@ from harness.upstream import Upstream
 UVICORN = ("uvicorn", "--host", "127.0.0.1", "--port", "0", "--no-access-log")
 GUNICORN = ("gunicorn", "--bind", "127.0.0.1:0", "--no-control-socket")
 STORE = "store/main.py"
+THREADED = "store/threaded.py"
 
 
 class Site:
@@ -80,6 +81,30 @@ def test_fastapi_with_a_call_inside_a_session(store):
     assert_at(finding["site"], STORE, "site: checkout")
     assert_at(finding["busy_at"], STORE, "busy: checkout")
     assert (finding["doing"], finding["caused_by"]["route"]) == ("other_pool", store.upstream.url)
+
+
+def test_fastapi_follows_a_session_from_one_worker_thread_to_the_next(cleanup):
+    store = Site(cleanup, UVICORN, "store.threaded:app")
+    store.call("/stock", 30)
+    with store.load("/checkout?commit_first=1", callers=8):
+        store.assert_quiet()
+    with store.load("/checkout", callers=10):
+        finding = store.run.await_finding("held_elsewhere")
+    assert_at(finding["site"], THREADED, "site: user")
+    assert_at(finding["busy_at"], THREADED, "busy: checkout")
+
+
+@pytest.mark.matrix
+def test_fastapi_with_every_worker_thread_waiting_for_the_pool(cleanup):
+    store = Site(cleanup, UVICORN, "store.threaded:app")
+    with store.load("/stock", callers=100, pause_s=0.01):
+        finding = store.run.await_finding("held_elsewhere")
+    assert_at(finding["site"], THREADED, "site: user")
+    assert "asyncio.Semaphore" in finding["advice"]
+    mended = Site(cleanup, UVICORN, "store.threaded:app")
+    with mended.load("/stock?limited=1", callers=100, pause_s=0.01) as load:
+        eventually(lambda: load.statuses[200] > 1000)
+    assert mended.run.await_route()["wait_timeouts"] == 0
 
 
 def test_fastapi_with_a_session_inside_a_session(cleanup):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from .native import ABORTED, IO_ERROR, Lease, Pool, Route, add_unseen, install_hook, new_pool, use_through
+from .native import ABORTED, IO_ERROR, Lease, Pool, Route, add_unseen, followers, install_hook, new_pool, use_through
 
 if TYPE_CHECKING:
     Callback = Callable[..., object]
@@ -21,7 +21,7 @@ class Adapter:
 
     def __init__(self, name: str, description: str) -> None:
         self.name = name
-        self.description = description
+        self.description = description + "knows=names_tasks\n"
         if "pool_limit" not in description:  # one setting is both
             limits = [line for line in description.splitlines() if line.startswith("route_limit")]
             self.description += "\n".join(line.replace("route_limit", "pool_limit", 1) for line in limits)
@@ -58,12 +58,13 @@ class Adapter:
 
     def install(self, library: str) -> None:
         """All the hooks or none, since a lease whose return goes unseen would pass for lost."""
-        if not self.missing:
-            for hook in self.hooks:
+        hooks, missing, self.hooks, self.missing = self.hooks, self.missing, [], []
+        if not missing:
+            for hook in hooks:
                 install_hook(*hook)
         # It may be a file of the application's that has the same name, or an alias of another package.
         elif hasattr(module := sys.modules.get(library), "__path__") and field(module, "__name__") == library:
-            add_unseen(self.name, f"this release has no {self.missing[0]}, so leasewatch does not know its pools")
+            add_unseen(self.name, f"this release has no {missing[0]}, so leasewatch does not know its pools")
 
     def single_route(self, address: str, limit: int, by_default: bool, by_library: bool = False) -> Route:
         """A new pool that has one peer. One that a library makes for itself is named after that line alone."""
@@ -86,6 +87,12 @@ class Routes(dict[object, Route]):
             self.clear()
         route = self[key] = self.pool.route(address)
         return route
+
+
+def when_imported(module: str, action: Callable[[], object]) -> None:
+    followers[module] = action
+    if module in sys.modules:
+        action()
 
 
 def is_awaited(function: Any) -> bool:

@@ -9,13 +9,13 @@ modules: "dict[str, object]" = {}
 
 def load(path: str) -> object:
     """If two threads load one file at once, both then use the first that finished."""
-    if path not in modules:
+    if (module := modules.get(path)) is None:
         module = Module("leasewatch." + path.replace("/", "."))
         vars(module)["__builtins__"] = own_builtins
         source = vars(modules["native"])["source_of"](path)
         exec(compile(source, f"<leasewatch {path}>", "exec", dont_inherit=True, optimize=2), vars(module))
-        modules.setdefault(path, module)
-    return modules[path]
+        return modules.setdefault(path, module)
+    return module
 
 
 class ForAnnotations:

@@ -16,7 +16,7 @@ pool_limit=max_connections in {client}.Limits
 lease_timeout={client}.Timeout(pool=...)
 connect_timeout={client}.Timeout(connect=...)
 read_timeout={client}.Timeout(read=...)
-return_lease@{library}._async.=use `async with client.stream(...)`, or await the response's aclose() in a finally
+return_lease@*handle_async_request=use `async with client.stream(...)`, or await the response's aclose() in a finally
 return_lease=use `with client.stream(...)`, or call the response's close() in a finally
 keep_connection=read each streamed response to its end before closing it
 outlive_peer={client}.Limits(keepalive_expiry=...)

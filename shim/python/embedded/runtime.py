@@ -7,7 +7,8 @@ import os
 import sys
 from types import TracebackType
 
-from .native import describe_runtime, finish, set_interruption_test, set_layout
+from .adapter import when_imported
+from .native import claim_errand, describe_runtime, finish, install_hook, set_interruption_test, set_layout
 from .service_name import LAUNCHERS, service_name
 
 # A file's name starts with "<" unless it is the application's. The frameworks are listed for where they are not
@@ -20,6 +21,8 @@ plumbing=opentelemetry. ddtrace. sentry_sdk. newrelic. wrapt. tenacity.
 task=uvicorn.protocols. hypercorn.asyncio. starlette.middleware. starlette.routing. aiohttp.web_protocol.
 task=django.core.handlers. flask.app.Flask.preprocess_request flask_login.
 test_runner=_pytest. pluggy. pytest_asyncio. anyio.pytest_plugin. xdist. unittest.case. unittest.async_case.
+shorten_hold@anyio.to_thread.=these holders wait for a worker thread, so let in fewer requests at a time than there are
+shorten_hold@anyio.to_thread.=threads (40 by default), with an asyncio.Semaphore in an async dependency that comes first
 """
 
 
@@ -44,6 +47,12 @@ def working_directory() -> str:
         return ""
 
 
+def follow_errands() -> None:
+    """Starlette, and so FastAPI, has anyio run each synchronous dependency and view in a worker thread."""
+    if module := sys.modules.get("anyio.to_thread"):
+        install_hook(module, "run_sync", module.run_sync, claim_errand, None, None, True, True)
+
+
 set_interruption_test(is_interruption)
 service = service_name()
 package = service.partition(".")[0].replace("-", "_")
@@ -55,3 +64,4 @@ set_layout(
     package if package not in LAUNCHERS else "",
 )
 atexit.register(finish)
+when_imported("starlette.concurrency", follow_errands)

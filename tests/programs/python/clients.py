@@ -137,6 +137,15 @@ class Aiohttp(Http):
         return len(self.session.connector._acquired)
 
 
+class AiohttpInTotal(Aiohttp):
+    """As by default, the only limit on a wait is that on the whole call."""
+
+    async def get(self, url):
+        import aiohttp
+
+        await self.session.get(url, timeout=aiohttp.ClientTimeout(total=self.timeout))
+
+
 class Sqlalchemy(Client):
     driver = "psycopg2"
 
@@ -160,6 +169,11 @@ class Sqlalchemy(Client):
 
     def leased(self):
         return self.engine.pool.checkedout()
+
+
+class SqlalchemyWithOverflow(Sqlalchemy):
+    def options(self):
+        return super().options() | {"max_overflow": 10}
 
 
 class SqlalchemyAsync(Sqlalchemy):
@@ -249,7 +263,7 @@ class Redis(Client):
     """A pipeline keeps its connection from WATCH until it is reset."""
 
     async def start(self):
-        import redis
+        import redis.asyncio
 
         module = redis.asyncio if self.asynchronous else redis
         self.pool = module.BlockingConnectionPool.from_url(self.url, max_connections=self.limit, timeout=self.timeout)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from ..adapter import Adapter, Routes, descriptor_of, is_timeout, itself, origin, request_failed
@@ -26,6 +27,8 @@ library_fix=upgrade aiohttp
 """,
 )
 DEFAULT_LIMIT = 100
+# The library's timer starts a little before the hook does, and uvloop's counts whole milliseconds.
+CLOCK_SLACK = 0.01
 
 
 def connector_made(connector: Any, _: object) -> None:
@@ -39,7 +42,7 @@ def connector_closed(connector: Any, **_: object) -> None:
         routes.pool.close()
 
 
-def wait(connector: Any, req: Any, traces: object, timeout: Any) -> tuple[Lease, object] | None:
+def wait(connector: Any, req: Any, traces: object, timeout: Any) -> tuple[Lease, Any, Any, float] | None:
     routes: Routes | None = tied(connector)
     if routes is None:
         return None
@@ -48,20 +51,26 @@ def wait(connector: Any, req: Any, traces: object, timeout: Any) -> tuple[Lease,
         route = routes.add(key, origin(*key))
         route.limit(connector._limit_per_host)
     lease = route.wait(timeout.connect or timeout.total or None)
-    return (lease, timeout.sock_read or timeout.total or None) if lease else None
+    return (lease, timeout, req._timer, time.monotonic()) if lease else None
 
 
-def grant(token: tuple[Lease, object], connection: Any) -> None:
-    lease, read_timeout = token
+def grant(token: tuple[Lease, Any, Any, float], connection: Any) -> None:
+    lease, timeout, _, _ = token
     lease.grant(connection._protocol)
     lease.watch(connection)
-    lease.sending(read_timeout)
+    lease.sending(timeout.sock_read or timeout.total or None)
 
 
-def failed(token: tuple[Lease, object], error: BaseException | None) -> None:
-    lease = token[0]
-    lease.give_up(is_timeout(error))
-    request_failed(lease, error)
+def failed(token: tuple[Lease, Any, Any, float], error: BaseException | None) -> None:
+    """A timeout is a cancellation until it has left this call."""
+    lease, timeout, total_timer, started = token
+    ran_out = timeout.connect and time.monotonic() - started >= timeout.connect - CLOCK_SLACK
+    timed_out = is_timeout(error) or getattr(total_timer, "_cancelled", False) or ran_out
+    lease.give_up(timed_out)
+    if timed_out:
+        lease.failed(True)
+    else:
+        request_failed(lease, error)
     lease.release(False)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..adapter import AT_ONCE, Adapter, connect_failed, descriptor_of, origin
+from ..adapter import AT_ONCE, Adapter, connect_failed, descriptor_of, origin, when_imported
 from ..native import Lease, Route, latest, lease_of, opened, tie, tied
 
 ADAPTER = Adapter(
@@ -26,16 +26,13 @@ outlive_peer=health_check_interval
 library_fix=upgrade redis-py
 """,
 )
-BLOCKING = tuple(
-    getattr(sys.modules.get(module), "BlockingConnectionPool", type)
-    for module in ("redis.connection", "redis.asyncio.connection")
-)
+blocking: tuple[type, ...] = ()
 EXHAUSTED = ("Too many connections", "No connection available.")
 
 
 def making(pool: Any, /, connection_class: object = None, max_connections: object = None, **_: object) -> object:
     """The default depends on the release. The pool that blocks passes its own on."""
-    return pool, max_connections == 50 if isinstance(pool, BLOCKING) else not max_connections
+    return pool, max_connections == 50 if isinstance(pool, blocking) else not max_connections
 
 
 def pool_made(token: tuple[Any, bool], _: object) -> None:
@@ -47,7 +44,7 @@ def pool_made(token: tuple[Any, bool], _: object) -> None:
 
 def wait(pool: Any, *_: object, **__: object) -> Lease | None:
     # In some releases the pool that blocks calls this one's method once it has waited.
-    route: Route | None = None if isinstance(pool, BLOCKING) else tied(pool)
+    route: Route | None = None if isinstance(pool, blocking) else tied(pool)
     return route.wait(AT_ONCE) if route else None
 
 
@@ -84,7 +81,10 @@ def not_connected(token: tuple[Route | None, Any], error: BaseException | None) 
         connect_failed(token[0], error)
 
 
-for module in ("redis.connection", "redis.asyncio.connection"):
+def follow(package: str) -> None:
+    global blocking
+    module = f"{package}.connection"
+    blocking += (getattr(sys.modules.get(module), "BlockingConnectionPool", type),)
     ADAPTER.hook(f"{module}:ConnectionPool.__init__", making, pool_made)
     for kind, waiting in (("ConnectionPool", wait), ("BlockingConnectionPool", wait_blocking)):
         ADAPTER.hook(f"{module}:{kind}.get_connection", waiting, Lease.grant, give_up)
@@ -92,5 +92,10 @@ for module in ("redis.connection", "redis.asyncio.connection"):
     for kind in ("Connection", "UnixDomainSocketConnection"):
         ADAPTER.hook(f"{module}:{kind}._connect", connecting, connected, not_connected)
     ADAPTER.uses(f"{module}:AbstractConnection.read_response|{module}:Connection.read_response")
+    ADAPTER.install("redis")
+
+
 ADAPTER.uses("redis.connection:AbstractConnection.can_read|redis.connection:Connection.can_read")
-ADAPTER.install("redis")
+follow("redis")
+# Only from 5.0 does it come with the package.
+when_imported("redis.asyncio", lambda: follow("redis.asyncio"))

@@ -23,6 +23,7 @@ return_lease@sqlalchemy.ext.asyncio.=open the session or connection with `async 
 return_lease@sqlalchemy.orm.=open the session with `with Session(engine) as session:`,
 return_lease@sqlalchemy.orm.=or call remove() on a scoped_session
 return_lease=open the connection with `with engine.connect() as connection:`
+keep_connection=raise pool_size in create_engine() to that many, since it closes those of max_overflow as they come back
 shorten_hold=commit or close the session before this line, since it keeps its connection from its first query until then
 unnest=pass the first session or connection on, and do not open a second while it is held
 outlive_peer=create_engine(pool_recycle=..., pool_pre_ping=True)

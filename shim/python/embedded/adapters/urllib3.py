@@ -34,9 +34,11 @@ route_limit=maxsize in PoolManager()
 lease_timeout@requests.=HTTPAdapter(pool_block=False), since requests cannot limit the wait
 lease_timeout=request(pool_timeout=...)
 connect_timeout@botocore.=botocore.config.Config(connect_timeout=...)
-connect_timeout=the call's timeout=
+connect_timeout@requests.=the call's timeout=(connect, ...)
+connect_timeout=urllib3.Timeout(connect=...)
 read_timeout@botocore.=botocore.config.Config(read_timeout=...)
-read_timeout=the call's timeout=
+read_timeout@requests.=the call's timeout=(..., read)
+read_timeout=urllib3.Timeout(read=...)
 return_lease@botocore.=read the response's Body to its end, or close it in a finally
 return_lease@requests.=make a call that has stream=True in a `with`, which closes the response on every path
 return_lease=call the response's drain_conn() and release_conn() in a finally, since close() alone keeps the slot
@@ -140,6 +142,12 @@ def wrapping(response: Any, *_: object, original_response: object = None, **__: 
     return (lease, response) if lease else None
 
 
+def preload_failed(token: tuple[Lease, Any], error: BaseException | None) -> None:
+    request_failed(token[0], error)
+    # The pool drops the connection before it gives the slot back.
+    token[0].watch(None)
+
+
 def connecting(connection: Any) -> Lease | None:
     if lease := lease_of(connection):
         lease.connecting(seconds(connection.timeout))
@@ -181,7 +189,7 @@ if PRELOADS_LATER:
         "urllib3.response:HTTPResponse.__init__",
         wrapping,
         lambda token, _: responded(*token),
-        lambda token, error: request_failed(token[0], error),
+        preload_failed,
     )
 ADAPTER.hook("urllib3.connection:HTTPConnection._new_conn", itself, socket_made)
 for kind in ("HTTPConnection", "HTTPSConnection"):
