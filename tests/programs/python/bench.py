@@ -1,56 +1,100 @@
-"""bench.py WHAT URL [opentelemetry] prints the CPU nanoseconds that one operation takes, 20 frames deep."""
+"""bench.py WHAT URL [opentelemetry] repeats one operation 20 frames deep, in the rounds of tests/bench/rounds.py."""
 
+import asyncio
+import json
 import sys
 import time
 import traceback
-from unittest import mock
+
+from driver import finish
 
 DEPTH = 20
 
 
-def operation(what, url):
-    if what == "extract_stack":
-        return traceback.extract_stack
-    if what == "lease":
-        from sqlalchemy.pool import QueuePool
+class Connection:
+    def rollback(self):
+        pass
 
-        pool = QueuePool(mock.Mock, reset_on_return=None)
-        return lambda: pool.connect().close()
-    if what == "requests":
-        import requests
 
-        session = requests.Session()
-        session.trust_env = False
-        return lambda: session.get(url)
+def lease(_):
+    from sqlalchemy.pool import QueuePool
+
+    pool = QueuePool(Connection)
+    return lambda: pool.connect().close()
+
+
+def extract_stack(_):
+    return traceback.extract_stack
+
+
+def requests(url):
+    import requests
+
+    session = requests.Session()
+    session.trust_env = False
+    return lambda: session.get(url)
+
+
+def httpx(url):
     import httpx
 
     client = httpx.Client(trust_env=False)
     return lambda: client.get(url)
 
 
-def instrument():
+def redis(url):
+    import redis
+
+    client = redis.Redis.from_url(url)
+    return lambda: client.get("key")
+
+
+def aiohttp(url):
+    import aiohttp
+
+    session = aiohttp.ClientSession()
+
+    async def get():
+        async with session.get(url) as response:
+            await response.read()
+
+    return get
+
+
+def instrument(what):
+    """Its spans are made and never exported."""
+    from importlib.metadata import entry_points
+
     from opentelemetry import trace
-    from opentelemetry.instrumentation.httpx import HTTPXClientInstrumentor
-    from opentelemetry.instrumentation.requests import RequestsInstrumentor
     from opentelemetry.sdk.trace import TracerProvider
 
     trace.set_tracer_provider(TracerProvider())
-    RequestsInstrumentor().instrument()
-    HTTPXClientInstrumentor().instrument()
+    (entry,) = entry_points(group="opentelemetry_instrumentor", name=what.replace("aiohttp", "aiohttp-client"))
+    instrumentor = entry.load()()
+    instrumentor.instrument()
+    assert instrumentor.is_instrumented_by_opentelemetry
 
 
-def cost_ns(action, depth):
-    if depth > 2:
-        return cost_ns(action, depth - 1)
-    count, started, until = 0, time.process_time_ns(), time.monotonic() + 0.25
-    while time.monotonic() < until:
-        action()
-        count += 1
-    return (time.process_time_ns() - started) / count
+async def take_turns(action, depth):
+    if depth > 4:
+        return await take_turns(action, depth - 1)
+    awaited = asyncio.iscoroutinefunction(action)
+    await action() if awaited else action()
+    print("{}", flush=True)
+    for milliseconds in sys.stdin:
+        count, until = 0, time.monotonic() + int(milliseconds) / 1000
+        while time.monotonic() < until:
+            await action() if awaited else action()
+            count += 1
+        print(json.dumps({"gets": count}), flush=True)
+        sys.stdin.readline()
+        print(json.dumps({"p99_ns": None}), flush=True)
 
 
-if "opentelemetry" in sys.argv[3:]:
-    instrument()
-action = operation(*sys.argv[1:3])
-rounds = [cost_ns(action, DEPTH) for _ in range(7)][2:]
-print(sorted(rounds)[len(rounds) // 2])
+async def main(what, url, monitor=""):
+    if monitor == "opentelemetry":
+        instrument(what)
+    await take_turns(globals()[what](url), DEPTH)
+
+
+(asyncio.run if sys.argv[1] == "aiohttp" else finish)(main(*sys.argv[1:]))
