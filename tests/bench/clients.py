@@ -5,6 +5,7 @@ Each is timed beside that library's own way to name the line of a leak, where it
 
 import contextlib
 import functools
+import json
 from statistics import median
 
 from bench.measure import Row
@@ -26,7 +27,7 @@ from harness.databases import PostgreSQL
 from harness.http_pools import own_server, r2dbc_url, reactor_netty
 from harness.java import Programs, jdk
 from harness.paths import PROGRAMS, SHIM
-from harness.product import Conversation
+from harness.product import Conversation, leasewatch
 from harness.stage import Stage
 
 REACTOR_DEBUG = ("Reactor's debug mode", "-Dreactor.trace.operatorStacktrace=true")
@@ -53,6 +54,12 @@ R2DBC = programs(
 PLAIN = programs("pools/reactor pools/reactor_pool", "io.projectreactor.addons:reactor-pool:1.3.0")
 
 
+def assert_watched(client):
+    """A client that the shim failed to hook would seem to cost nothing."""
+    report = json.loads(leasewatch("report", "--pid", client.pid, "--no-kernel", "--json").stdout)
+    assert any(route["leases"] for route in report["routes"]), report
+
+
 def side_by_side(family, detector, options):
     """The CPU time of a call in each of some rounds, from warm JVMs that take turns."""
     monitors = {"none": ([], {}), "leasewatch": ([], {"LD_PRELOAD": SHIM})}
@@ -72,6 +79,8 @@ def side_by_side(family, detector, options):
             )
             client.checkpoint()
             warm_up(client)
+            if env:
+                assert_watched(client)
             measures[monitor] = functools.partial(steady_round, client, cpu_clock(client.pid), ROUND_MS)
         return in_turns(ROUNDS, measures)
 

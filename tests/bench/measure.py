@@ -5,6 +5,10 @@ import time
 from dataclasses import dataclass, field
 
 
+def shown(number):
+    return f"{number:.3g}" if abs(number) < 100 else f"{number:,.0f}"
+
+
 @dataclass
 class Row:
     """A figure with its repeats. A goal is the most that it may be, in the same unit."""
@@ -20,15 +24,9 @@ class Row:
         self.median = statistics.median(self.values)
 
     def cells(self):
-        spread = f"{min(self.values):.3g} to {max(self.values):.3g}" if len(self.values) > 1 else ""
-        goal = "" if self.goal is None else f"{self.goal:.3g}: {'met' if self.median <= self.goal else 'MISSED'}"
-        return [
-            self.what,
-            f"{self.median:.3g} {self.unit}" if abs(self.median) < 1000 else f"{self.median:.0f} {self.unit}",
-            spread,
-            goal,
-            self.beside,
-        ]
+        spread = f"{shown(min(self.values))} to {shown(max(self.values))}" if len(self.values) > 1 else ""
+        goal = "" if self.goal is None else f"{shown(self.goal)}: {'met' if self.median <= self.goal else 'MISSED'}"
+        return [self.what, f"{shown(self.median)} {self.unit}", spread, goal, self.beside]
 
 
 def interleaved(repeats, **measures):

@@ -1,6 +1,7 @@
 """Warm JVMs that take turns at making calls flat out. A client is a program that talks as Gets.java does."""
 
 import contextlib
+import sys
 from pathlib import Path
 from statistics import median
 
@@ -63,6 +64,7 @@ def warm_up(client, *servers, most_rounds=12):
             round_of(client, cpu_clock(), 300)
         if abs(compiled_ns(*pids) - before) < QUIET_COMPILER_NS:
             return
+    print("A JVM is still compiling, so the next row may be off.", file=sys.stderr)
 
 
 def in_turns(rounds, measures):
