@@ -9,6 +9,9 @@ endforeach()
 
 target_sources(fuzz_small_parsers PRIVATE ../../shim/curl/no_proxy.cpp ../../shim/native/origin.cpp)
 
+target_sources(fuzz_files PRIVATE ../../shim/python/system_call.cpp)
+target_link_options(fuzz_files PRIVATE LINKER:--wrap=open)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fuzz_yaml REQUIRED IMPORTED_TARGET yaml-cpp libssl)
 target_sources(fuzz_web_config PRIVATE "${PROJECT_SOURCE_DIR}/agent/serve/web_config.cpp")

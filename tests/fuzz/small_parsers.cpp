@@ -1,6 +1,7 @@
 // Every parser that takes a string and needs no set-up.
 
 #include "agent/attach/perf_data.h"
+#include "agent/gate/baseline.h"
 #include "agent/render/lines.h"
 #include "agent/serve/http.h"
 #include "agent/snapshot/owners.h"
@@ -10,6 +11,7 @@
 #include "agent/util/duration.h"
 #include "agent/util/error.h"
 #include "agent/util/proc.h"
+#include "agent/util/syscall_filter.h"
 #include "agent/util/text.h"
 #include "shim/curl/abi.h"
 #include "shim/curl/no_proxy.h"
@@ -21,13 +23,21 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   if (parse_duration(input).value_or(0) < 0) std::abort();
   perf_string(input, "sun.rt.jvmCapabilities");
-  jvm::service_name(input, input.substr(size / 2));
+  // With no class path, all that follows the first space is arguments.
+  if (jvm::service_name(input, "").find(' ') != std::string_view::npos) std::abort();
+  for (const std::string_view class_path : {input.substr(0, size / 2), input.substr(size / 2)})
+    jvm::service_name(input, class_path);
   Owners owners;
   owners.add("library", input.substr(0, size / 4));
   owners.of_managed({original_name(std::string(input))});
   owners.of_native(input.substr(size / 2), {std::string(bare_name(input))});
 
+  const std::string whole(input);
+  fingerprint(Finding{.pool = whole, .route = whole});
+  fingerprint(Finding{.site = Location{whole}});
+
   pod_container_in(input);
+  memfd_under_unit("LoadState=loaded\n" + whole);
   for (const int base : {10, 16}) status_numbers(input, "Uid", base);
   if (variable_in(input, "LD_PRELOAD").find('\0') != std::string::npos) std::abort();
   parse_target(input);
