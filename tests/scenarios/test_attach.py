@@ -145,6 +145,15 @@ def test_once_edits_no_class_and_leaves_the_jvm_listed_as_unseen_until_an_attach
     assert (route["leased"], route["leases"], route["reused"]) == (5, 5, 0)
 
 
+def test_once_shows_holders_that_have_moved_on_by_the_time_of_its_report(stage):
+    stage.programs = HELD
+    service = start(stage, "Naps", relay=True)
+    shown = attach(service.pid, "--once").stdout
+    assert "5 of 5 leased" in shown
+    assert f"Naps.java:{HELD.line_of('Naps', 'briefly')}" in shown
+    assert "LEAKED" not in shown and "ABANDONED" not in shown
+
+
 def test_once_proves_what_was_lost_and_a_later_attach_counts_it_once(stage):
     service = start(stage, "ErrorBody")
     service.collect_garbage()
