@@ -33,7 +33,8 @@ void explain_nested(Finding& finding, const Holders& holders) {
   const std::optional<Location> inner = site_location(finding.waiter_stack);
   if (inner) finding.evidence["inner_site"] = to_string(*inner);
   const Description& description = *finding.grounds.description;
-  const bool tasks = description.outermost(Word::task, finding.stack) != nullptr &&
+  const bool by_task = description.knows(Trait::names_tasks);
+  const bool tasks = !by_task && description.outermost(Word::task, finding.stack) != nullptr &&
                      nesting_of(finding.stack, waiter.stack) != Nesting::certain;
   if (tasks) {
     explain_tasks(finding, holders);
@@ -41,10 +42,10 @@ void explain_nested(Finding& finding, const Holders& holders) {
     const std::string outer_method = method_behind_proxy(finding.stack);
     const std::string inner_method = innermost_proxied_method(finding.waiter_stack);
     finding.summary =
-        fmt::format("{}{} {} still open while {} waits on the same pool{}{}.", counted(holders.size(), "lease"),
+        fmt::format("{}{} {} still open while {} {} waits on the same pool{}{}.", counted(holders.size(), "lease"),
                     outer_method.empty() ? "" : " for " + outer_method, holders.size() == 1 ? "is" : "are",
-                    holders.size() == 1 ? "its thread" : "each one's thread", inner ? ", at " + to_string(*inner) : "",
-                    inner_method.empty() ? "" : ", for " + inner_method);
+                    holders.size() == 1 ? "its" : "each one's", by_task ? "holder" : "thread",
+                    inner ? ", at " + to_string(*inner) : "", inner_method.empty() ? "" : ", for " + inner_method);
   }
   finding.advice = fmt::format(
       "{} A restart clears it until the next such burst; a bigger pool helps only while it has more slots than there "
@@ -52,7 +53,9 @@ void explain_nested(Finding& finding, const Holders& holders) {
       waiter.timeouts[Timeout::lease] == kTimeoutUnlimited
           ? "With no lease timeout, it never recovers once every slot is held this way."
           : "It clears when the waiting calls time out.",
-      tasks ? "tasks" : "threads",
+      tasks     ? "tasks"
+      : by_task ? "concurrent callers"
+                : "threads",
       description.say(tasks ? Word::resume : Word::unnest, finding.waiter_stack, finding.stack));
 }
 

@@ -157,7 +157,7 @@ void find_unused_connections(const JudgedProcess& service, const Routes& routes,
   finding.summary = fmt::format(
       "The pool already had as many idle connections as it keeps, so it closed them. Up to {} were in use at once.",
       peak);
-  finding.advice = fmt::format("No caller waits, but those calls pay for a connect each.\nFix: {}.", fix);
+  finding.advice = fmt::format("Those calls pay for a connect each.\nFix: {}.", fix);
 }
 
 std::string note_idle_limit(Finding& finding, const Route& route) {

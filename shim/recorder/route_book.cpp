@@ -82,7 +82,10 @@ bool RouteBook::retire_one(Worth most, table::RouteId except) {
 
 uint32_t RouteBook::free_slot() {
   const uint32_t count = table_.header.routes.get();
-  if (!free_.empty() || (count > kAlwaysKept && retire_one(Worth::dormant))) return free_.take();
+  // A record costs the service and the agent some kilobytes each, and a crawler's are of no use to either.
+  constexpr uint32_t kKeptIfLittleUsed = 2048;
+  const Worth spare = count > kKeptIfLittleUsed ? Worth::wasteful : Worth::dormant;
+  if (!free_.empty() || (count > kAlwaysKept && retire_one(spare))) return free_.take();
   if (table_.routes.reach(count) && table_.histories.reach(count)) {
     table_.header.routes.publish(count + 1);
     return count;

@@ -106,11 +106,12 @@ enum class Trait : uint8_t {
   blocks_thread,  // a wait does
   exchanges,      // its requests and responses are seen
   reclaimable,    // by `leasewatch reclaim`
+  names_tasks,    // a holder is known by its task, and not by the thread that ran it
   size,
 };
 
 inline constexpr PerEnum<Trait, std::string_view> kTraitNames{{"proves_leak", "collector_returns", "reclaims_by_age",
                                                                "connects_in_background", "blocks_thread", "exchanges",
-                                                               "reclaimable"}};
+                                                               "reclaimable", "names_tasks"}};
 
 }  // namespace leasewatch

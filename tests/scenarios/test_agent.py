@@ -174,10 +174,13 @@ def test_shim_also_loads_as_a_jvm_agent(stage):
     assert finding["service"] == "com.shop.ErrorBody"
 
 
+@pytest.mark.kernel
 def test_disabled_shim_records_nothing(stage):
     service = leaking_service(stage, env={"LEASEWATCH_DISABLE": "1"})
-    done = leasewatch("report", "--pid", service.pid)
+    done = leasewatch("report", "--no-kernel", "--pid", service.pid)
     assert (done.returncode, "has no lease table" in done.stderr) == (1, True)
+    report = json.loads(leasewatch("report", "--json", "--pid", service.pid).stdout)
+    assert (report["routes"], report["verdict"]["all_clear"]) == ([], False)
 
 
 def test_without_privileges_run_names_the_same_line_and_says_what_is_off(stage):

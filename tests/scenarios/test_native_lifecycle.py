@@ -78,6 +78,7 @@ def test_a_lease_that_is_out_at_exit_is_named_after_the_process_has_gone(stage):
     native.assert_site(report["findings"][0], native.SOURCES / "lifecycle.cpp", "forgotten", "forgets")
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("sanitizer", "runtime"), [("address", "libasan.so"), ("thread", "libtsan.so")])
 def test_sanitizers_find_nothing(stage, sanitizer, runtime):
     with FileLock(BUILD / "sanitizers.lock"):
