@@ -121,8 +121,11 @@ public final class Examiner implements Runnable {
     if (lease.consumedAtResponse >= 0 && entry != null && !pool.closed) {
       consumed = lease.consumed == lease.consumedAtResponse ? Recorder.CONSUMED_NOTHING : Recorder.CONSUMED_PART;
     }
+    int activity = lease.activity();
+    // It has just been closed under its caller, and what was read may be the closing.
+    if (lease.settled) return 0;
     if (lease.handleCollected) settle(lease, entry);
-    return Recorder.observe(lease.id, lease.activity(), lease.consumed, consumed);
+    return Recorder.observe(lease.id, activity, lease.consumed, consumed);
   }
 
   private static void recordTakenBack(Lease lease) {

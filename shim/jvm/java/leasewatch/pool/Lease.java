@@ -44,10 +44,11 @@ public final class Lease {
   boolean reclaiming;
   /** How its slot went back without its caller; 0 until then. */
   volatile int takenBack;
+  /** Its fate is known, so it is no longer examined. */
+  volatile boolean settled;
 
   // The ticker's own.
   boolean handleCollected;
-  boolean settled;
   boolean proven;
   int doubts;
   long consumed;
