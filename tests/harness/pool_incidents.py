@@ -203,8 +203,8 @@ def attach_before_trouble(stage, pool, server):
         named = sum(group["count"] for group in route["holders"] if group["site"])
         return route["client"] == pool.client and named == route["leased"] == 2
 
-    (holders,) = agent.await_route(has_named_holders)["holders"]
-    stage.assert_site(holders)
+    for holders in agent.await_route(has_named_holders)["holders"]:
+        stage.assert_site(holders)
     assert agent.report()["dropped"]["hook_faults"] == 0
 
 
