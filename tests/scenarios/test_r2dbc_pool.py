@@ -8,6 +8,7 @@ from harness import pool_incidents as shared
 from harness.http_pools import NEED_A_THREAD, all_but, each_of, r2dbc_url
 from harness.java import Programs
 from harness.pools import Pool, incident_tests, postgresql
+from harness.stage import assert_counts_agree
 
 NEWEST = ("io.r2dbc:r2dbc-pool:1.0.2.RELEASE", "org.postgresql:r2dbc-postgresql:1.1.3.RELEASE")
 OLDEST = ("io.r2dbc:r2dbc-pool:0.9.2.RELEASE", "org.postgresql:r2dbc-postgresql:0.9.3.RELEASE")
@@ -43,7 +44,17 @@ def r2dbc(version, coordinates, java=None):
 test_r2dbc = incident_tests(
     r2dbc("1.0.2", NEWEST), r2dbc("0.9.2", OLDEST, 8), usual=(shared.leak, shared.counts_with_cancellations)
 )
-test_unlimited_wait = each_of(shared.unlimited_wait, others=[r2dbc("1.0.2", NEWEST), r2dbc("0.9.2", OLDEST, 8)])
+BOTH = [r2dbc("1.0.2", NEWEST), r2dbc("0.9.2", OLDEST, 8)]
+test_unlimited_wait = each_of(shared.unlimited_wait, others=BOTH)
+
+
+def timed_out_after_the_grant(stage, pool, server):
+    run = stage.run("ErrorBody", stallAfter=20)
+    assert run.checkpoint()["wait_timeouts"] == 6
+    assert assert_counts_agree(run, run)["leased"] == 0
+
+
+test_timeout_while_a_connection_is_prepared_is_counted = each_of(timed_out_after_the_grant, others=BOTH)
 
 
 def lost_by_the_callers_that_opened_them(stage, pool, server):

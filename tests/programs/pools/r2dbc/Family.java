@@ -7,6 +7,7 @@ import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.R2dbcTimeoutException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -18,6 +19,9 @@ final class Family implements Pool {
     ConnectionPoolConfiguration.Builder builder =
         ConnectionPoolConfiguration.builder(ConnectionFactories.get(stage.option("r2dbc")));
     if (waitMs != 0) builder.maxAcquireTime(Duration.ofMillis(waitMs));
+    AtomicInteger grantsLeft = new AtomicInteger(stage.number("stallAfter", 0));
+    if (grantsLeft.get() != 0)
+      builder.postAllocate(granted -> grantsLeft.getAndDecrement() > 0 ? Mono.empty() : Mono.never());
     pool = new ConnectionPool(builder.initialSize(stage.is("cold") ? 0 : limit).maxSize(limit).acquireRetry(0).build());
     // A connection keeps the lease that it was opened for reachable, so only later leases can be proven lost.
     pool.warmup().block();

@@ -126,18 +126,28 @@ final class ReactorBorrowers {
     }
   }
 
-  /** On return, when the borrower is marked and can no longer be queued. */
+  /** It acts on return, when the borrower is marked and can no longer be queued. */
   private static final class Cancelled extends LeasewatchHook {
     @Override
-    protected void onReturn(Object state, Object borrower, Object nothing) throws Exception {
+    protected Object onEnter(Object borrower) throws Exception {
+      return CANCELLED.getInt(borrower, 0) == 0;
+    }
+
+    @Override
+    protected void onReturn(Object isFirst, Object borrower, Object nothing) throws Exception {
       Lease lease = Submission.take(borrower);
-      if (lease == null) return;
       boolean timedOut = false;
       try {
-        Claim claim = ReactorPoolClient.claimOn(ReactorPoolClient.POOL.get(borrower));
-        timedOut = claim.client.cancelledByTimeout(claim.manager(), borrower);
+        Object inner = ReactorPoolClient.POOL.get(borrower);
+        Claim claim = ReactorPoolClient.claimOn(inner);
+        timedOut = claim != null && claim.client.cancelledByTimeout(claim.manager(), borrower);
+        if (lease == null && timedOut && Boolean.TRUE.equals(isFirst)) {
+          // A client's own limit goes on running while it tests what the pool has granted.
+          submit(claim, inner, borrower);
+          lease = Submission.take(borrower);
+        }
       } finally {
-        lease.gaveUp(timedOut);
+        if (lease != null) lease.gaveUp(timedOut);
       }
     }
   }
