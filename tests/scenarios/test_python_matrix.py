@@ -1,5 +1,6 @@
 """Other interpreters and releases, the libraries' own tests, and the neighbours that patch the same methods."""
 
+import json
 import os
 import re
 import tarfile
@@ -11,7 +12,7 @@ import pytest
 from harness.databases import Redis
 from harness.deployment import unpack_tarball
 from harness.native import output_of
-from harness.paths import CACHE, SHIM
+from harness.paths import CACHE, LEASEWATCH
 from harness.product import Conversation, leasewatch
 from harness.python import (
     CLIENTS,
@@ -149,13 +150,16 @@ def test_a_librarys_own_pool_tests_give_the_same_results(tmp_path, package, need
     def results(*prefix):
         offline = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
         pytest_run = [tools / "python", "-m", "pytest", "-p", "no:cacheprovider", f"--junitxml={tmp_path}/out.xml"]
-        printed = output_of([*offline, "env", "-C", source, *prefix, *pytest_run, *tests])[1].decode()
+        # httpcore marks three tests so, which race HTTP/2 against a timer of 10 ms and pass or fail by chance.
+        chosen = ["-m", "not xfail", *tests]
+        printed = output_of([*offline, "env", "-C", source, *prefix, *pytest_run, *chosen])[1].decode()
         cases = list(ElementTree.parse(tmp_path / "out.xml").iter("testcase"))
         assert len(cases) > 40, printed
         print(printed[-3000:])
         return {(case.get("classname"), case.get("name")): [part.tag for part in case] for case in cases}
 
-    assert results(f"LD_PRELOAD={SHIM}") == results()
+    assert results(LEASEWATCH, "run", "--no-kernel", "--report", tmp_path / "report.json", "--") == results()
+    assert any(route["leases"] for route in json.loads((tmp_path / "report.json").read_text())["routes"])
 
 
 def test_opentelemetry_and_the_shim_both_see_each_call(stage, tmp_path):

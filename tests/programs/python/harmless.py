@@ -27,6 +27,8 @@ from sqlalchemy.pool import Pool, QueuePool
 
 URL = sys.argv[1]
 warnings.simplefilter("always")
+# redis-py 4 leaves this one open, and the warning has its descriptor, which the shim's table moves up by one.
+warnings.filterwarnings("ignore", "unclosed <socket.*AF_UNIX")
 
 
 def namespace():
@@ -55,6 +57,7 @@ def mocks():
         print(engine.pool.connect(), connect.call_args == mock.call(engine.pool))
     with engine.connect() as connection:
         print(connection.exec_driver_sql("SELECT 1").scalar())
+    engine.dispose()
     with mock.patch.object(aiohttp.BaseConnector, "connect") as connect:
         print(type(connect).__name__)
     QueuePool(mock.Mock).connect().close()
