@@ -65,9 +65,9 @@ bool Frames::has_application() const {
 void Frames::add_awaiters(Object* task) {
   constexpr int kMostTasks = 4;
   Ref awaiter = Ref::share(task);
-  for (int tasks = 0; tasks < kMostTasks; ++tasks) {
+  for (int tasks = 0; tasks < kMostTasks && !has_application(); ++tasks) {
     awaiter = task_awaiting(awaiter);
-    if (awaiter == nullptr || has_application()) return;
+    if (awaiter == nullptr) return;
     add_suspended(field(awaiter, "_coro"_py));
   }
 }

@@ -90,8 +90,10 @@ def musl_interpreter():
         check_call([*apt, "update"])
         check_call([*apt, "source", "--download-only", release], cwd=directory)
         check_call(["tar", "-xf", *directory.glob("*.orig.tar.?z"), "--strip-components=1"], cwd=directory)
+        # musl's default stack is too small for CPython's threads.
+        link = f"-Wl,-rpath,{directory},-z,stack-size={8 << 20}"
         # With every module built in, nothing looks among glibc's headers and libraries.
-        settings = ["CC=musl-gcc", "OPT=-O0 -DNDEBUG", "MODULE_BUILDTYPE=static", f"LDFLAGS=-Wl,-rpath,{directory}"]
+        settings = ["CC=musl-gcc", "OPT=-O0 -DNDEBUG", "MODULE_BUILDTYPE=static", f"LDFLAGS={link}"]
         # That wrapper gives glibc's name for the platform, and configure wants the same.
         machine = check_call(["musl-gcc", "-dumpmachine"]).strip()
         options = ["--enable-shared", "--with-pkg-config=no", "--disable-test-modules", f"--build={machine}"]

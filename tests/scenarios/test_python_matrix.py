@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from harness.databases import Redis
 from harness.deployment import unpack_tarball
 from harness.native import output_of
 from harness.paths import CACHE, LEASEWATCH
@@ -29,7 +28,6 @@ from harness.python import (
 )
 from harness.stage import assert_counts_agree
 from harness.tools import check_call, conda_prefix, once
-from harness.upstream import Upstream
 
 pytestmark = pytest.mark.matrix
 
@@ -183,29 +181,37 @@ def test_opentelemetry_and_the_shim_both_see_each_call(stage, tmp_path):
     assert "(calls.py:4)" in watched.stderr
 
 
-def test_the_released_shim_on_glibc_2_17(cleanup, stage, tmp_path):
+def on_glibc_2_17(directory):
     (sysroot,) = conda_prefix("sysroot_linux-64=2.17").glob("*-conda-linux-gnu/sysroot")
-    (packages,) = environment_of("3.9").parent.glob("lib/*/site-packages")
-    shim = unpack_tarball(tmp_path / "unpacked") / "lib" / "libleasewatch.so"
-    old = [sysroot / "lib64" / "ld-2.17.so", "--library-path", sysroot / "lib64", interpreter("python=3.9")]
-    env = {"LD_PRELOAD": shim, "PYTHONPATH": packages, "LEASEWATCH_SKIP_PACKAGES": "clients."}
-    words = [*old, "incidents.py", "leak", "Urllib3", cleanup.enter_context(Upstream()).url]
-    service = cleanup.enter_context(Conversation(words, env, cwd=SOURCES))
-    service.checkpoint()
-    assert_at(stage.agent(service).await_finding("leaked")["site"], "incidents.py", "site: leak")
+    home = interpreter("python=3.9").parents[1]
+    link = f"-Wl,--dynamic-linker={sysroot}/lib64/ld-2.17.so,--disable-new-dtags,-rpath,{sysroot}/lib64:{home}/lib"
+    compiler = ["gcc", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", link]
+    check_call([*compiler, SOURCES / "launcher.c", home / "lib" / "libpython3.9.so", "-o", directory / "python"])
+    return directory / "python", environment_of("3.9"), {"PYTHONHOME": home}
 
 
-@pytest.mark.parametrize(("scenario", "client"), [("elsewhere", "Redis"), ("blocked_loop", "RedisAsync")])
-def test_the_released_shim_on_musl(cleanup, stage, tmp_path, scenario, client):
-    (packages,) = environment(OTHERS).parent.glob("lib/*/site-packages")
-    shim = unpack_tarball(tmp_path / "unpacked") / "lib" / "libleasewatch-musl.so"
-    env = {"LD_PRELOAD": shim, "PYTHONPATH": packages, "LEASEWATCH_SKIP_PACKAGES": "clients.,driver."}
-    words = [musl_interpreter(), "incidents.py", scenario, client, cleanup.enter_context(Redis()).url]
+@pytest.mark.parametrize(("scenario", "kind"), [("leak", "leaked"), ("elsewhere", "held_elsewhere")])
+@pytest.mark.parametrize(
+    ("shim", "libc", "prepare"),
+    [
+        ("libleasewatch.so", "/libc-2.17.so", on_glibc_2_17),
+        ("libleasewatch-musl.so", "-linux-musl/libc.so", lambda _: (musl_interpreter(), environment(), {})),
+    ],
+    ids=["glibc 2.17", "musl"],
+)
+def test_the_released_shim_in_a_shared_interpreter(cleanup, stage, tmp_path, shim, libc, prepare, scenario, kind):
+    python, tools, env = prepare(tmp_path)
+    (packages,) = tools.parent.glob("lib/*/site-packages")
+    env |= {"PYTHONPATH": packages, "LEASEWATCH_SKIP_PACKAGES": "clients.,driver."}
+    env["LD_PRELOAD"] = unpack_tarball(tmp_path / "unpacked") / "lib" / shim
+    words = [python, "incidents.py", scenario, "SqlalchemyAlone", stage.upstream.url]
     service = cleanup.enter_context(Conversation(words, env, cwd=SOURCES))
     service.checkpoint()
     mapped = Path(f"/proc/{service.pid}/maps").read_text()
-    assert ("-linux-musl/libc.so" in mapped, "/libpython3" in mapped) == (True, True)
-    finding = stage.agent(service).await_finding("held_elsewhere")
-    assert_at(finding["busy_at"], "incidents.py", f"busy: {scenario}")
-    assert finding["doing"] == "sleep"
+    assert (libc in mapped, "/libpython3" in mapped) == (True, True)
+    finding = stage.agent(service).await_finding(kind)
+    assert_at(finding["site"], "incidents.py", f"site: {scenario}")
+    if kind == "held_elsewhere":
+        assert_at(finding["busy_at"], "incidents.py", "busy: elsewhere")
+        assert finding["doing"] == "sleep"
     assert (service.wait(), service.log()) == (0, "")

@@ -7,7 +7,7 @@ import pytest
 
 from harness.databases import PostgreSQL
 from harness.product import DIRECT, causes
-from harness.python import PythonStage, assert_at
+from harness.python import PythonStage, assert_at, line_of
 from harness.shop import Load
 from harness.stage import QUIET_S
 from harness.tools import eventually
@@ -92,6 +92,16 @@ def test_fastapi_follows_a_session_from_one_worker_thread_to_the_next(cleanup):
         finding = store.run.await_finding("held_elsewhere")
     assert_at(finding["site"], THREADED, "site: user")
     assert_at(finding["busy_at"], THREADED, "busy: checkout")
+
+
+@pytest.mark.matrix
+def test_fastapi_with_a_second_session_under_a_dependencys(cleanup):
+    store = Site(cleanup, UVICORN, "store.threaded:app")
+    with store.load("/order", callers=12, pause_s=0.01):
+        finding = store.run.await_finding("nested_lease")
+    assert_at(finding["site"], THREADED, "site: user")
+    assert f"{THREADED}:{line_of(THREADED, 'inner: order')}" in finding["summary"]
+    assert "pass the first session" in finding["advice"]
 
 
 @pytest.mark.matrix

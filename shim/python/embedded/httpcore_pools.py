@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .adapter import Adapter, Routes, descriptor_of, field, itself, origin, request_failed
+from .adapter import Adapter, Routes, descriptor_of, itself, origin, request_failed
 from .native import OVERFLOW, SERVER_CLOSE, Lease, latest, lease_of, new_pool, opened, tie, tied, untie
 
 DESCRIPTION = """
@@ -53,7 +53,7 @@ def responded(token: tuple[Lease, Any], response: Any) -> None:
 
 
 def connections_of(pool: Any) -> list[Any]:
-    connections: list[Any] = pool._connections if hasattr(pool, "_connections") else pool._pool
+    connections: list[Any] = getattr(pool, "_connections", None) or getattr(pool, "_pool", [])
     return connections
 
 
@@ -148,15 +148,15 @@ class Httpcore(Adapter):
     def keeps_another(self, pool: Any) -> bool:
         connections = connections_of(pool)
         most: int = pool._max_keepalive_connections
-        if len(connections) <= most or not self.counts_idle:
-            return len(connections) <= most
+        if (few := len(connections) <= most) or not self.counts_idle:
+            return few
         promised = {id(request.connection) for request in pool._requests}
         return sum(one.is_idle() for one in connections if id(one) not in promised) < most
 
     def release(self, stream: Any) -> object:
         if not (lease := lease_of(ticket_of(stream))):
             return None
-        exchange = field(field(stream._stream, "_connection"), "_h11_state")
+        exchange = getattr(getattr(stream._stream, "_connection", None), "_h11_state", None)
         ours, theirs = (exchange.our_state.__name__, exchange.their_state.__name__) if exchange else ("DONE", "DONE")
         if ours == theirs == "DONE":
             lease.release(self.keeps_another(stream._pool), OVERFLOW)

@@ -3,6 +3,9 @@
 import asyncio
 import contextlib
 import importlib
+import socket
+import time
+from urllib.parse import urlsplit
 
 
 class Client:
@@ -174,6 +177,26 @@ class Sqlalchemy(Client):
 class SqlalchemyWithOverflow(Sqlalchemy):
     def options(self):
         return super().options() | {"max_overflow": 10}
+
+
+class SqlalchemyAlone(Client):
+    """The pool with plain sockets for connections, for an interpreter that has no driver and no TLS."""
+
+    async def start(self):
+        from sqlalchemy.pool import QueuePool
+
+        peer = urlsplit(self.url)
+        options = {"pool_size": self.limit, "max_overflow": 0, "reset_on_return": None}
+        self.pool = QueuePool(lambda: socket.create_connection((peer.hostname, peer.port)), **options)
+
+    async def take(self):
+        return self.pool.connect()
+
+    async def use(self, connection, seconds):
+        time.sleep(seconds)
+
+    async def give(self, connection):
+        connection.close()
 
 
 class SqlalchemyAsync(Sqlalchemy):

@@ -46,7 +46,8 @@ def wait(connector: Any, req: Any, traces: object, timeout: Any) -> tuple[Lease,
     routes: Routes | None = tied(connector)
     if routes is None:
         return None
-    key = req.url.scheme, req.url.raw_host, req.url.port
+    url = req.url
+    key = url.scheme, url.raw_host, url.port
     if (route := routes.get(key)) is None:
         route = routes.add(key, origin(*key))
         route.limit(connector._limit_per_host)

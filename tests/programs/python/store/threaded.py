@@ -51,4 +51,4 @@ def checkout(session: Session, commit_first: bool = False):
 @app.get("/order", dependencies=[Depends(current_user)])
 def order():
     with orm.Session(engine) as audit:
-        return audit.scalar(STOCK)
+        return audit.scalar(STOCK)  # inner: order
