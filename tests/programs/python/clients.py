@@ -14,6 +14,9 @@ class Client:
     def __init__(self, url, limit, timeout):
         self.url, self.limit, self.timeout = url, limit, timeout
 
+    async def fill(self):
+        """Waits for the connections that the pool opens in the background, which its own count has as leased."""
+
     async def call(self, seconds=0.0):
         """One whole lease, in which the peer takes this long."""
         held = await self.take()
@@ -228,6 +231,9 @@ class Psycopg(Client):
         self.pool = psycopg_pool.ConnectionPool(self.url, **self.options())
         self.pool.open()
 
+    async def fill(self):
+        self.pool.wait()
+
     async def take(self):
         return self.pool.getconn()
 
@@ -250,6 +256,9 @@ class PsycopgAsync(Psycopg):
 
         self.pool = psycopg_pool.AsyncConnectionPool(self.url, **self.options())
         await self.pool.open()
+
+    async def fill(self):
+        await self.pool.wait()
 
     async def take(self):
         return await self.pool.getconn()

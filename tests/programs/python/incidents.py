@@ -49,6 +49,7 @@ async def healthy(driver, pool):
             await pool.call()
         await pool.give(await pool.take())
 
+    await pool.fill()
     driver.spawn(visit, driver.limit)
     await driver.join()
     await driver.checkpoint()
