@@ -177,7 +177,7 @@ class Run(Serving, Conversation):
         self.watch.stop()
         report = json.loads(Path(self.report_file.name).read_text())
         assert {finding["kind"] for finding in causes(report)} == set(kinds), self.log()
-        assert self.watch.kinds() <= {*kinds, *passing}, self.log()
+        assert self.watch.kinds() <= {*kinds, *passing}, f"seen on the way: {self.watch.kinds()}\n{self.log()}"
         if "abandoned" not in passing:
             assert not any(route["abandoned_withdrawn"] for route in report["routes"])
         assert report["dropped"].get("hook_faults", 0) == 0

@@ -15,6 +15,9 @@ from harness.stage import SKIP_DRIVER
 from harness.tools import check_call, conda_prefix, eventually
 from harness.users import readable_by_all
 
+# Building the shim for two more libcs takes minutes.
+pytestmark = pytest.mark.matrix
+
 SHIMS = ["libleasewatch.so", "libleasewatch-musl.so"]
 
 
@@ -52,7 +55,6 @@ def test_a_package_finds_the_leak(request, package, stage, tmp_path):
 
 
 @pytest.mark.kernel
-@pytest.mark.matrix
 def test_a_clone_builds_installs_and_finds_the_leak(stage, tmp_path):
     clone = tmp_path / "a clone"
     check_call(["git", "clone", ROOT.as_uri(), clone])
