@@ -48,7 +48,7 @@ def test_a_dropped_lease_names_its_line(python, client):
     run.finish([kind], passing=["abandoned"])
 
 
-@pytest.mark.parametrize("client", [*CLIENTS, "AiohttpInTotal"])
+@pytest.mark.parametrize("client", [*CLIENTS, "AiohttpInTotal", "RedisRefusing"])
 def test_a_lease_whose_holder_has_ended_is_abandoned(python, client):
     run = python.incident("keep", client, timeout=1)
     assert len(run.checkpoint()["errors"]) == 1
@@ -75,6 +75,13 @@ def test_holders_that_sleep_are_found_at_that_line(python, client):
     assert_at(finding["site"], "incidents.py", "site: elsewhere")
     assert_at(finding["busy_at"], "incidents.py", "busy: elsewhere")
     assert finding["doing"] == "sleep"
+
+
+def test_a_connection_that_a_cancellation_strands_is_lost_by_httpcore(python):
+    run = python.incident("stranded", "HttpxAsync")
+    assert run.checkpoint()["leased"] == 1
+    finding = run.await_finding("lost_by_library")
+    assert (finding["count"], "asyncio.shield()" in finding["advice"]) == (1, True)
 
 
 def test_greenlets_are_holders(python):

@@ -317,6 +317,16 @@ class Redis(Client):
         return self.limit - pool.pool.qsize() if hasattr(pool, "pool") else len(pool._in_use_connections)
 
 
+class RedisRefusing(Redis):
+    """The usual pool, which never waits."""
+
+    async def start(self):
+        import redis
+
+        self.redis = redis.Redis.from_url(self.url, max_connections=self.limit)
+        self.pool = self.redis.connection_pool
+
+
 class RedisAsync(Redis):
     asynchronous = True
 

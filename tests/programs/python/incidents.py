@@ -66,6 +66,21 @@ async def cancelled(driver, pool):
     await driver.checkpoint()
 
 
+async def stranded(driver, pool):
+    """Cancels a request after each number of the loop's turns, until that costs the pool a connection."""
+    for turns in list(range(60)) * 5:
+        driver.spawn(pool.call)
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        while not driver.workers[0].done():
+            driver.workers[0].cancel()
+            await asyncio.sleep(0)
+        await driver.join()
+        if pool.leased():
+            break
+    await driver.checkpoint()
+
+
 async def under_load(driver, work, workers):
     driver.repeat(work, workers)
     await driver.checkpoint()
