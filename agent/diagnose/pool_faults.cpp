@@ -25,6 +25,7 @@ struct Maker {
   uint64_t leases = 0;
   Millis last_made_ms = 0;
   const JudgedRoute* example = nullptr;
+  bool one_route = true;
 };
 
 void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& findings) {
@@ -44,6 +45,7 @@ void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& f
       maker.leases += judged.route->counts[Count::grants];
       maker.still_open += judged.route->idle;
       if (maker.example == nullptr) maker.example = &judged;
+      maker.one_route = maker.one_route && judged.route->name == maker.example->route->name;
     }
   }
   for (const auto& [site, maker] : makers) {
@@ -61,6 +63,7 @@ void find_pool_per_request(const JudgedProcess& service, std::vector<Finding>& f
       continue;
     Finding& finding = findings.emplace_back(
         service.finding(Kind::pool_per_request, *maker.example, maker.example->pool->made_at, maker.pools));
+    if (!maker.one_route) finding.route.clear();
     finding.evidence["leases"] = static_cast<int64_t>(maker.leases);
     finding.evidence["idle_connections"] = static_cast<int64_t>(maker.still_open);
     finding.headline = fmt::format("{} pools made for {} leases", maker.pools, maker.leases);

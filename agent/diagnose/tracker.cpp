@@ -104,9 +104,10 @@ void Tracker::note_starving(const Process& process, std::vector<News>& news) {
       const Names names{pool.name, route.name};
       if (starved_ms_.size() >= kMostRouteNames && !starved_ms_.contains(names)) continue;
       if (starved_ms_.insert_or_assign(names, process.now_ms).second) {
-        news.push_back({process.service, pool.name, route.name,
-                        fmt::format("starved {} -> {}: {} leased, {} waiting", process.service, route.name,
-                                    route.leased, route.waiters.size())});
+        news.push_back(
+            {process.service, pool.name, route.name,
+             fmt::format("starved {} -> {}: {} leased, {} waiting, {} timed out", process.service, route.name,
+                         route.leased, route.waiters.size(), route.counts[Count::wait_timeouts])});
       }
     }
   }

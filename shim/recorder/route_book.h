@@ -8,7 +8,7 @@ namespace leasewatch::shim {
 // The records of routes and of their sites. Call it under the catalog's lock. A pool here is a pool's record.
 class RouteBook {
  public:
-  // Up to this many routes, none is given up. Past it dormant ones are, and the rest only once the table is full.
+  // Up to this many routes, none is given up. Past it, those of least worth go first.
   static constexpr uint32_t kAlwaysKept = 1024;
 
   explicit RouteBook(TableView& table);

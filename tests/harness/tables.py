@@ -3,12 +3,15 @@
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import re
 import struct
+import subprocess
 from pathlib import Path
 
 from harness.paths import BUILD
+from harness.tools import eventually
 
 FAULTS = BUILD / "tests" / "programs" / "faults" / "faults"
 # Runs the command that follows it, under a seccomp filter that refuses it a table.
@@ -91,3 +94,19 @@ class SocketMap(contextlib.AbstractContextManager):
 def followed_sockets(agent):
     with SocketMap(agent, SocketMap.SLOTS) as slots, SocketMap(agent, SocketMap.OVERFLOW) as overflow:
         return len(slots.cookies()) + len(overflow.cookies())
+
+
+def with_address_space(command, spare_kib):
+    """A prefix that leaves only this much more address space than the command has once it waits for its input."""
+    return ["prlimit", f"--as={(address_space_kib(*command) + spare_kib) * 1024}"]
+
+
+@functools.cache
+def address_space_kib(*command):
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as child:
+        status = Path(f"/proc/{child.pid}/status")
+        size = int(eventually(lambda: re.search(r"State:\tS.*VmSize:\s+(\d+)", status.read_text(), re.S))[1])
+        child.kill()
+    return size

@@ -9,7 +9,7 @@ import pytest
 
 from harness.paths import LEASEWATCH, SHIM
 from harness.product import Conversation, Run, Service, Serving, leasewatch
-from harness.tables import DENY_MEMFD, FAULTS
+from harness.tables import DENY_MEMFD, FAULTS, with_address_space
 from harness.tools import POLITELY, check_call, eventually
 
 WITHOUT_MAP_FILES = ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
@@ -43,12 +43,12 @@ def leased(report):
     [
         (DENY_MEMFD, "Operation not permitted"),
         (["prlimit", "--fsize=10000000"], "File too large"),
-        (["prlimit", f"--as={80 << 20}"], "Cannot allocate memory"),
+        (None, "Cannot allocate memory"),
     ],
     ids=["seccomp", "file-size", "address-space"],
 )
 def test_process_that_is_refused_a_table_is_unseen_until_it_runs_a_program_with_no_pool(stage, prefix, why):
-    service, pid = start(stage, "holds", prefix=prefix)
+    service, pid = start(stage, "holds", prefix=prefix or with_address_space([FAULTS, "holds"], spare_kib=2048))
     reason = f"the shim could not create its table: {why}"
     assert unseen(report_on(pid)) == [(pid, "faults", "every pool", reason)]
     agent = stage.agent(service)
@@ -66,8 +66,8 @@ def test_process_that_is_refused_a_table_is_unseen_until_it_runs_a_program_with_
 
 def test_no_limit_on_address_space_leaves_a_process_green_and_blind(stage):
     outcomes = set()
-    for mib in range(80, 160, 2):
-        with Service(["prlimit", f"--as={mib << 20}", FAULTS, "holds"]) as service:
+    for spare_kib in range(2048, 12 * 1024, 128):
+        with Service([*with_address_space([FAULTS, "holds"], spare_kib), FAULTS, "holds"]) as service:
             report = report_on(service.checkpoint()["pid"])
         outcomes.add(report["unseen"][0]["client"] if report["unseen"] else report["routes"][0]["leased"])
     assert outcomes == {"every pool", "native pools", 1}

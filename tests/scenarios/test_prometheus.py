@@ -5,6 +5,7 @@ import time
 import urllib.parse
 
 import pytest
+import yaml
 
 from harness.grafana import View, follow, links_of, load_dashboards
 from harness.paths import ROOT
@@ -35,6 +36,17 @@ EXPECTED = {
 
 def named(service):
     return {"LEASEWATCH_SERVICE": service}
+
+
+def hastened_rules():
+    """The agent is not hastened, and calls a route starved for 3 s after a timeout. That must stay too short to page."""
+    rules = yaml.safe_load(RULES.read_text())
+    (starved,) = (
+        rule for group in rules["groups"] for rule in group["rules"] if rule["alert"].endswith("CallersStarved")
+    )
+    assert starved["for"] == "2m"
+    starved["for"] = f"{120 + 2 * 3 * HASTE}s"
+    return hastened(yaml.safe_dump(rules), HASTE)
 
 
 def start_incidents(stage):
@@ -153,7 +165,7 @@ def test_incidents_raise_their_own_alerts_and_fill_every_panel(stage, tmp_path):
     ]
     for kind in ("leaked", "nested_lease", "hung_read"):
         agents[0].await_finding(kind)
-    prometheus = stage.stack.enter_context(Prometheus(tmp_path, agents, hastened(RULES.read_text(), HASTE)))
+    prometheus = stage.stack.enter_context(Prometheus(tmp_path, agents, hastened_rules()))
     prometheus.await_data("count(leasewatch_build_info) == 3")
     agents[2].process.terminate()
 

@@ -14,7 +14,7 @@ from harness.java import HTTPCLIENT4_ONLY
 from harness.paths import SHIM
 from harness.product import Agent, Conversation, causes, leasewatch
 from harness.stage import QUIET_S, assert_counts_agree
-from harness.tables import DENY_MEMFD
+from harness.tables import DENY_MEMFD, with_address_space
 from harness.tools import eventually
 
 
@@ -107,7 +107,8 @@ def test_service_with_no_address_space_for_a_table_runs_on(stage):
         "%{http_code}",
         stage.upstream.url,
     ]
-    done = leasewatch("run", "--no-kernel", "--", "prlimit", f"--as={80 << 20}", *curl)
+    limit = with_address_space(["curl", "--config", "-"], spare_kib=3072)
+    done = leasewatch("run", "--no-kernel", "--", *limit, *curl)
     assert (done.returncode, done.stdout) == (0, "200")
     assert "the shim could not create its table: Cannot allocate memory" in done.stderr
 
