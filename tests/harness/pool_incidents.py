@@ -90,6 +90,8 @@ def slow_upstream(stage, pool, server):
     """And then its end, once the peer is quick again."""
     run = stage.run("Slowdown")
     run.checkpoint()
+    # Leases that end in the tick in which a queue begins give no norm.
+    run.await_route(lambda route: route["client"] == pool.client and route["hold_norm_ms"] is not None)
     run.resume()
     run.checkpoint()
     stage.assert_site(run.await_finding("slow_upstream"))
