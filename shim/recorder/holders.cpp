@@ -67,7 +67,7 @@ void Holders::record(LeaseId id, const Sighting& sighting, int64_t spent_ns) {
   const LeaseState state = table::state_of(lease);
   if (state.generation != id.generation || state.phase == Phase::free) return;
 
-  Doing doing = state.in_callers_hands() ? sighting.doing : Doing::own_connection;
+  Doing doing = state.in_callers_hands() || sighting.threadless ? sighting.doing : Doing::own_connection;
   const bool may_await = doing != Doing::own_connection && doing != Doing::gone;
   const uint64_t thread = sighting.thread != 0 ? sighting.thread : lease.thread.get();
   const table::RouteId waits_on = may_await ? route_awaited_by(thread, id.slot) : 0;

@@ -3,6 +3,7 @@
 import re
 import time
 import urllib.parse
+from collections import Counter
 
 import pytest
 import yaml
@@ -39,13 +40,11 @@ def named(service):
 
 
 def hastened_rules():
-    """The agent is not hastened, and calls a route starved for 3 s after a timeout. That must stay too short to page."""
+    """The agent is not hastened, and calls a route starved for 3 s after a timeout, so two rules wait that out too."""
     rules = yaml.safe_load(RULES.read_text())
-    (starved,) = (
-        rule for group in rules["groups"] for rule in group["rules"] if rule["alert"].endswith("CallersStarved")
-    )
-    assert starved["for"] == "2m"
-    starved["for"] = f"{120 + 2 * 3 * HASTE}s"
+    by_name = {rule["alert"]: rule for group in rules["groups"] for rule in group["rules"]}
+    for rule in (by_name["LeasewatchCallersStarved"], by_name["LeasewatchWaitTimeouts"]):
+        rule["for"] = f"{int(rule['for'].removesuffix('m')) + 3}m"
     return hastened(yaml.safe_dump(rules), HASTE)
 
 
@@ -85,7 +84,8 @@ def await_alerts(prometheus):
     eventually(all_fired, 150, lambda: f"silent: {EXPECTED - fired.keys()}")
     ever = prometheus.query('max_over_time(ALERTS{alertstate="firing"}[1h])')
     assert fired.keys() == EXPECTED
-    assert len(ever) == len(EXPECTED), ever
+    keys = [(one["metric"]["alertname"].removeprefix("Leasewatch"), one["metric"].get("service")) for one in ever]
+    assert Counter(keys) == Counter(EXPECTED)
     return fired
 
 

@@ -73,6 +73,21 @@ def test_a_release_of_unknown_shape_is_unseen_and_left_alone(tmp_path):
     assert "_new_pool" in unseen["reason"]
 
 
+@pytest.mark.parametrize(
+    ("module", "making"),
+    [
+        ("pymongo", "pymongo.MongoClient('127.0.0.1', 1, connect=False)"),
+        ("psycopg2.pool", "psycopg2.pool.SimpleConnectionPool(0, 1)"),
+        ("aiomysql", "aiomysql.Pool(0, 1, False, -1, None)"),
+    ],
+)
+def test_a_pool_that_is_not_followed_is_unseen_once_it_is_made(tmp_path, module, making):
+    python = environment(("pymongo==4.20.3", "psycopg2-binary==2.9.13", "aiomysql==0.3.2")) / "python"
+    assert report_of(tmp_path, python, "-c", f"import {module}")["unseen"] == []
+    report = report_of(tmp_path, python, "-c", f"import {module}; {making}")
+    assert [one["client"] for one in report["unseen"]] == [module.partition(".")[0]]
+
+
 def test_an_adapter_imports_nothing_but_atexit():
     script = "import pycurl, sys; print(sorted(set(sys.modules) - {'atexit'}))"
     plain = output_of([SYSTEM, "-c", script])

@@ -89,6 +89,18 @@ class Routes(dict[object, Route]):
         return route
 
 
+def list_when_used(library: str, *constructors: str) -> None:
+    """Lists a library as unseen once the program makes one of its pools."""
+
+    def note(*_: object, **__: object) -> None:
+        add_unseen(library, "leasewatch does not follow this library's own pools")
+
+    adapter = Adapter(library, "")
+    for constructor in constructors:
+        adapter.hook(constructor, note, optional=True)
+    adapter.install(library)
+
+
 def when_imported(module: str, action: Callable[[], object]) -> None:
     followers[module] = action
     if module in sys.modules:
