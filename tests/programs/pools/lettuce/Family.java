@@ -3,7 +3,10 @@ package driver;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.support.ConnectionPoolSupport;
+import io.netty.util.HashedWheelTimer;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import org.apache.commons.pool2.impl.GenericObjectPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
@@ -18,7 +21,10 @@ final class Family extends OnCommonsPool<StatefulRedisConnection<String, String>
   }
 
   private static GenericObjectPool<StatefulRedisConnection<String, String>> open(Stage stage) {
-    RedisClient client = RedisClient.create(new RedisURI("127.0.0.1", stage.number("port", 0), Duration.ofMinutes(5)));
+    // In 5.3 the timer's own thread, which starts at the first reconnect, would keep the JVM alive.
+    HashedWheelTimer timer = new HashedWheelTimer(new DefaultThreadFactory("timer", true));
+    RedisClient client = RedisClient.create(ClientResources.builder().timer(timer).build(),
+        new RedisURI("127.0.0.1", stage.number("port", 0), Duration.ofMinutes(5)));
     // The first connection is slow, and must not count against the pool's timeout.
     client.connect().close();
     return ConnectionPoolSupport.createGenericObjectPool(
