@@ -12,7 +12,8 @@ WorkReader::Reading WorkReader::read_stacks(const Description& description, cons
   const Frame* outside = own_io != nullptr ? own_io : busy.stack.get();
   const Frame* application = outside != nullptr ? outside->application : nullptr;
   Presence presence = presence_of(taken_at, busy.stack);
-  if (busy.moved && busy.stack) presence = application != nullptr ? Presence::inside : Presence::left;
+  if (busy.moved && busy.stack)
+    presence = application != nullptr || own_io != nullptr ? Presence::inside : Presence::left;
   if (presence == Presence::left && description.outermost(Word::task, taken_at) != nullptr)
     presence = Presence::returned;
   const Frame* site = site_of(taken_at);

@@ -54,10 +54,14 @@ std::vector<std::string> interceptors_of(const Finding& finding) {
 }
 
 // A loop that opens and never closes looks just like one that needs them all.
-bool may_need_them_all(const Finding& finding, const Holders& holders) {
+// This gives how many such a loop has open, or 0.
+ptrdiff_t open_in_one_loop(const Finding& finding, const JudgedRoute& judged, const Holders& holders) {
   const Lease* waiter = sole_waiter(holders);
-  return finding.kind == Kind::abandoned && waiter != nullptr && holders.size() > 1 && waiter->stack &&
-         same_site(site_of(waiter->stack), site_of(finding.stack));
+  const Frame* waits_at = waiter != nullptr ? site_of(waiter->stack) : nullptr;
+  if (finding.kind != Kind::abandoned || waits_at == nullptr || !finding.site ||
+      waits_at->location.function != finding.site->function)
+    return 0;
+  return std::ranges::count(judged.holders, waiter, &Holder::own_wait);
 }
 
 std::string fix_for(Finding& finding, const Route& route, const Holders& holders) {
@@ -97,13 +101,13 @@ const Lease* sole_waiter(const Holders& holders) {
 }
 
 void advise_on_loss(Finding& finding, const Process& process, const JudgedRoute& judged, const Holders& holders) {
-  if (may_need_them_all(finding, holders)) {
+  if (const ptrdiff_t open = open_in_one_loop(finding, judged, holders); open > 1) {
     finding.grounds.size_helps = true;
     const bool own_limit = limit_of(*judged.pool, *judged.route) == judged.route->limit;
     finding.advice = fmt::format(
         "One thread holds {} and wants more, so it waits for itself.\nFix: if it needs them all at once, raise {} to "
         "the number that it opens. Otherwise close each before opening the next.",
-        holders.size(), say(finding, own_limit ? Word::route_limit : Word::pool_limit));
+        open, say(finding, own_limit ? Word::route_limit : Word::pool_limit));
     return;
   }
   finding.advice = fmt::format("{}{}\nFix: {}.", outlook(finding, judged, holders), commands(finding, process, judged),

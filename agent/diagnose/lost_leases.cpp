@@ -165,7 +165,9 @@ Finding explain(const JudgedProcess& service, Kind kind, const Routes& routes, c
   finding.summary += note_sockets(finding, holders);
   finding.summary += note_idle_close_wait(finding, routes);
   if (!leaked) finding.summary += note_own_waiter(finding, holders);
-  finding.summary += note_time_left(finding, time_until_empty(service, judged, holders));
+  const bool is_full = limit != 0 && judged.route->leased >= limit;
+  const std::string time_left = note_time_left(finding, time_until_empty(service, judged, holders));
+  if (!is_full) finding.summary += time_left;
   finding.summary += note_missing_site(finding, holders.front()->lease->adopted);
   advise_on_loss(finding, service.process, judged, holders);
   return finding;

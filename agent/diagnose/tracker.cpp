@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/model/verdicts.h"
 #include "shim/table/layout.h"
@@ -125,7 +126,15 @@ std::vector<News> Tracker::update(const Process& process, std::vector<Finding> f
     const auto earlier = tracked_.find(key);
     const bool opened = earlier == tracked_.end() || now - earlier->second.seen_ms > kQuietBeforeNewsMs;
     if (opened && finding.kind != Kind::risky_config) news.push_back(describe(finding));
-    tracked_.insert_or_assign(std::move(key), Tracked{std::move(finding), now});
+    std::shared_ptr<const Finding> while_waiting = opened ? nullptr : earlier->second.while_waiting;
+    if (finding.kind == Kind::abandoned && finding.grounds.size_helps)
+      while_waiting = std::make_shared<const Finding>(finding);
+    tracked_.insert_or_assign(std::move(key), Tracked{std::move(finding), now, std::move(while_waiting)});
+  }
+  for (auto& [key, tracked] : tracked_) {
+    if (tracked.finding.active || !tracked.while_waiting) continue;
+    tracked.finding = *std::exchange(tracked.while_waiting, nullptr);
+    tracked.finding.active = false;
   }
 
   std::erase_if(tracked_, [&](const auto& entry) {

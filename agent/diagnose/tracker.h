@@ -23,6 +23,8 @@ class Tracker {
   struct Tracked {
     Finding finding;
     Millis seen_ms;
+    // How it read while its thread wanted more slots than there are. That ends before the leases come back.
+    std::shared_ptr<const Finding> while_waiting;
   };
 
   void count_withdrawn(const Process& process, const std::vector<Finding>& findings);

@@ -92,11 +92,17 @@ void judge_routes(Report& report) {
   struct Found {
     RouteHealth health = RouteHealth::closed;
     bool explains_waits = false;
+    const Finding* ended = nullptr;
   };
   std::map<RouteKey, Found> by_route;
   std::map<RouteKey, std::string_view> awaited_by;  // `caused_by` names no client
   for (const Finding& finding : report.findings) {
-    if (!finding.active || is_risk(finding)) continue;
+    if (is_risk(finding)) continue;
+    if (!finding.active) {
+      const Finding*& ended = by_route[key_of(finding)].ended;
+      if (ended == nullptr && kKinds[finding.kind].nature != Nature::waste) ended = &finding;
+      continue;
+    }
     if (finding.caused_by)
       awaited_by.try_emplace({finding.pid, finding.caused_by->pool, {}, finding.caused_by->route}, finding.route);
     Found& found = by_route[key_of(finding)];
@@ -109,6 +115,9 @@ void judge_routes(Report& report) {
     route.health = std::max(health_from(route), found.health);
     route.tone = tone_of(route.health);
     route.note = found.explains_waits ? "" : note_on(route);
+    if (route.health == RouteHealth::timed_out && found.ended != nullptr)
+      route.note = fmt::format("Callers have timed out waiting for a slot. An earlier finding here, {}, has ended.",
+                               kKindNames[found.ended->kind]);
     const auto victim = awaited_by.find({route.pid, route.pool, {}, route.route});
     if (victim != awaited_by.end() && route.health <= RouteHealth::saturated)
       route.note = fmt::format("The holders of {} wait on calls to this route. Its own pool is not the problem.",

@@ -98,9 +98,11 @@ void Leases::count_unrecorded(table::RouteId route) {
   table_.pools[table_.routes[route].pool.get()].incomplete.set(true);
 }
 
-LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread, uint32_t pool_demand) {
-  const Route& route = table_.routes[route_id];
+// The steps of every lease are flattened, since calls between their small parts would be a fifth of their cost.
+[[gnu::flatten]] LeaseId Leases::wait(table::RouteId route_id, uint32_t timeout_ms, uint64_t thread,
+                                      uint32_t pool_demand) {
   RouteCounts counts(table_, route_id);
+  const Route& route = counts.route();
   const std::optional<table::Occupancy> occupancy = route_id != 0 ? counts.join() : std::nullopt;
   if (!occupancy && route_id != 0) return {};
   const uint32_t slot = occupancy ? claim_slot() : 0;
@@ -156,7 +158,7 @@ void Leases::give_up(LeaseId id, bool timed_out) {
   free_slot(id.slot);
 }
 
-void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
+[[gnu::flatten]] void Leases::grant(LeaseId id, uint64_t cookie, Receipt previous) {
   Lease& lease = table_.leases[id.slot];
   LeaseState before{};
   if (!update(id, before,
@@ -203,7 +205,7 @@ void Leases::connected(LeaseId id) {
   enter(id, Phase::granted, before);
 }
 
-void Leases::sending(LeaseId id, uint32_t read_timeout_ms) {
+[[gnu::flatten]] void Leases::sending(LeaseId id, uint32_t read_timeout_ms) {
   LeaseState before{};
   if (!enter(id, Phase::sending, before)) return;
   Lease& lease = table_.leases[id.slot];
@@ -211,7 +213,7 @@ void Leases::sending(LeaseId id, uint32_t read_timeout_ms) {
   lease.step_ms.set(age_ms(lease));
 }
 
-bool Leases::responded(LeaseId id, uint32_t status) {
+[[gnu::flatten]] bool Leases::responded(LeaseId id, uint32_t status) {
   LeaseState before{};
   const auto respond = [status](LeaseState& state) {
     state.status = static_cast<uint16_t>(status);
@@ -260,7 +262,7 @@ void Leases::end_orphan(LeaseId id, LeaseState state) {
   free_slot(id.slot);
 }
 
-Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
+[[gnu::flatten]] Receipt Leases::release(LeaseId id, bool reusable, Outcome reason) {
   LeaseState before{};
   if (!finish(id, before)) return {};
   Lease& lease = table_.leases[id.slot];

@@ -13,6 +13,8 @@ class RouteCounts {
  public:
   RouteCounts(TableView& table, table::RouteId id) : table_(table), id_(id), route_(table.routes[id]) {}
 
+  table::Route& route() const { return route_; }
+
   // Counts a waiter in, which keeps the record from being reused. Nothing if it has been already.
   std::optional<table::Occupancy> join() {
     if (!table::is_generation_of(id_, route_.occupancy.get())) return std::nullopt;
@@ -28,8 +30,10 @@ class RouteCounts {
     const uint32_t demand = occupancy.leased + occupancy.waiting;
     route_.peak_demand.raise(demand);
     const uint32_t limit = route_.limit.get();
-    const uint32_t pool_limit = pool().limit.get();
-    const bool total_full = pool_is_full() || (pool_limit != 0 && pool_demand > pool_limit);
+    const table::Pool& own_pool = pool();
+    const uint32_t pool_limit = own_pool.limit.get();
+    const bool total_full =
+        pool_limit != 0 && (pool_demand > pool_limit || leased_from(own_pool, occupancy.leased) >= pool_limit);
     const bool queued = total_full || (limit != 0 && demand > limit);
     // Waiters that are yet to be granted fill the route too.
     const uint32_t taken = pool_demand != 0 ? std::min(demand - 1, pool_limit) : occupancy.leased;
@@ -38,7 +42,10 @@ class RouteCounts {
   }
 
   bool route_is_full() { return route_.limit.get() != 0 && table::occupancy_of(route_).leased >= route_.limit.get(); }
-  bool pool_is_full() { return pool().limit.get() != 0 && leased_from_pool() >= pool().limit.get(); }
+  bool pool_is_full() {
+    const uint32_t limit = pool().limit.get();
+    return limit != 0 && leased_from(pool(), table::occupancy_of(route_).leased) >= limit;
+  }
 
   void count_queued(bool on_total) {
     route_.counts[Count::queued].add(1);
@@ -105,8 +112,10 @@ class RouteCounts {
  private:
   table::Pool& pool() { return table_.pools[route_.pool.get()]; }
 
-  uint32_t leased_from_pool() {
-    return table::occupancy_of(table_.routes[pool().first_route.get()]).leased + pool().leased_on_later_routes.get();
+  uint32_t leased_from(const table::Pool& own_pool, uint32_t leased_here) const {
+    const table::RouteId first = own_pool.first_route.get();
+    const uint32_t on_first = first == id_ ? leased_here : table::occupancy_of(table_.routes[first]).leased;
+    return on_first + own_pool.leased_on_later_routes.get();
   }
 
   void add_ms(Count total, uint32_t ms) {

@@ -6,6 +6,7 @@ import pytest
 
 from harness.cgroups import Cgroup
 from harness.java import HTTPCLIENT4_JAR, HTTPCLIENT5, Programs
+from harness.product import causes
 from harness.tools import check_call, eventually
 from harness.upstream import certificate
 
@@ -81,6 +82,15 @@ def test_thread_that_wants_more_than_there_are_slots_is_told_both_ways_out(stage
     advice = run.await_finding("abandoned", lambda finding: finding["count"] == 3)["advice"]
     assert "One thread holds 3 and wants more" in advice and "raise setDefaultMaxPerRoute" in advice
     assert "only delays" not in advice
+
+
+def test_that_advice_outlasts_the_timeout_though_the_thread_waited_at_another_line(stage):
+    stage.programs = Programs(("driver", "incidents", "httpclient4"), (HTTPCLIENT4_JAR,))
+    run = stage.run("OpeningLoop", givesUp=True, waitMs=5000)
+    assert run.checkpoint()["wait_timeouts"] == 1
+    finding = run.await_report(lambda report: next((one for one in causes(report) if not one["active"]), None))
+    assert "One thread holds 3 and wants more" in finding["advice"]
+    run.await_route(lambda route: "An earlier finding here, abandoned, has ended." in route["note"])
 
 
 def lost(run, count):

@@ -1,6 +1,7 @@
 package java.lang;
 
 import java.lang.reflect.Method;
+import jdk.internal.vm.annotation.ForceInline;
 import jdk.internal.vm.annotation.Stable;
 
 /**
@@ -86,6 +87,8 @@ public abstract class LeasewatchHook {
     onThrow(state, self, thrown);
   }
 
+  /** Inlined, so that the id is a constant and the call goes straight to its hook. */
+  @ForceInline
   public static Object enter(int id, Object self, Object first, Object second, Object third, long number) {
     try {
       LeasewatchHook hook = HOOKS[id / PAGE][id % PAGE];
@@ -115,6 +118,7 @@ public abstract class LeasewatchHook {
     }
   }
 
+  @ForceInline
   public static void returned(Object result, int id, Object state, Object self) {
     try {
       HOOKS[id / PAGE][id % PAGE].onReturn(state, self, result);

@@ -11,6 +11,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 public final class Examiner implements Runnable {
   /** Time per tick for naming stacks: under 1% of a core, unless every stack was asked for. */
   private static final long NAMING_NS = 1_000_000;
+  /** What is left over is saved, since the first stacks of an incident take far longer to name than later ones. */
+  private static final long MOST_SAVED_NS = 50_000_000;
   private static final long UNLIMITED_NAMING_NS = 100_000_000;
   /** With more open leases than this, the kernel is asked about each one's socket less often than every tick. */
   private static final int SOCKETS_PER_TICK = 256;
@@ -24,6 +26,7 @@ public final class Examiner implements Runnable {
   /** Kept alive from the last collection on. */
   private static List<Object> pinnedAtExit;
   private static int firstSlot;
+  private static long savedNs = MOST_SAVED_NS;
   /** Whoever sees it grow also sees what that tick did. */
   private static volatile int ticks;
 
@@ -48,7 +51,7 @@ public final class Examiner implements Runnable {
     }
 
     long allowance = last || allStacks ? UNLIMITED_NAMING_NS : NAMING_NS;
-    examineLeases(last ? Long.MAX_VALUE : allowance);
+    savedNs = Math.min(examineLeases(last ? Long.MAX_VALUE : allowance + savedNs), MOST_SAVED_NS);
     HolderLooks.lookAtHolders(last);
     Samples.record(System.nanoTime() + allowance / 4);
     PoolAudit.examinePools();
@@ -65,7 +68,8 @@ public final class Examiner implements Runnable {
     return true;
   }
 
-  private static void examineLeases(long namingNs) throws Exception {
+  /** Returns the time that it left unused. */
+  private static long examineLeases(long namingNs) throws Exception {
     long namingLeft = namingNs;
     int used = Recorder.slotsUsed();
     int start = firstSlot;
@@ -83,6 +87,7 @@ public final class Examiner implements Runnable {
         firstSlot = slot;
       }
     }
+    return Math.max(namingLeft, 0);
   }
 
   private static void describe(Lease lease) {

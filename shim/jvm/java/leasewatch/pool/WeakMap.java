@@ -5,6 +5,7 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import jdk.internal.vm.annotation.ForceInline;
 
 /** Finds what is kept beside one of the service's objects, without a lock, an allocation or a strong reference. */
 final class WeakMap<V extends WeakMap.Entry> {
@@ -32,6 +33,8 @@ final class WeakMap<V extends WeakMap.Entry> {
   private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
   private volatile AtomicReferenceArray<Link> buckets = new AtomicReferenceArray<>(4);
   private int size;
+  /** The value of a map by equality that has just one. Most pools have one route, and its hash costs more. */
+  private volatile V only;
 
   WeakMap(boolean byIdentity) {
     this.byIdentity = byIdentity;
@@ -45,9 +48,13 @@ final class WeakMap<V extends WeakMap.Entry> {
     return (hash ^ hash >>> 16) & table.length() - 1;
   }
 
+  /** Inlined, since every hook starts with it. */
+  @ForceInline
   @SuppressWarnings("unchecked")
   V get(Object key) {
     if (key == null) return null;
+    V sole = only;
+    if (sole != null && key.equals(sole.get())) return sole;
     int hash = hash(key);
     AtomicReferenceArray<Link> table = buckets;
     for (Link link = table.get(index(hash, table)); link != null; link = link.next) {
@@ -65,6 +72,7 @@ final class WeakMap<V extends WeakMap.Entry> {
       buckets = larger;
     }
     link(value, buckets);
+    only = size == 1 && !byIdentity ? value : null;
   }
 
   private static void link(Entry entry, AtomicReferenceArray<Link> table) {
@@ -85,6 +93,7 @@ final class WeakMap<V extends WeakMap.Entry> {
       }
     }
     buckets.set(index, kept);
+    if (only == value) only = null;
     return size != before;
   }
 
