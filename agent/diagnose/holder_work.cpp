@@ -39,11 +39,11 @@ Work WorkReader::read(const Description& description, const Stack& taken_at, con
   }
   if (work.doing == Doing::lock && stacks.on_network) work.doing = Doing::network;
   const bool in_process = work.doing == Doing::running || work.doing == Doing::lock || work.doing == Doing::sleep;
+  const bool in_driver = stacks.in_own_io && (in_process || (work.doing == Doing::network && !busy.socket_seen));
+  const bool in_request = work.doing == Doing::running && stacks.in_taking_call && description.knows(Trait::exchanges);
   if (work.doing != Doing::own_connection && work.presence == Presence::left)
     work.doing = Doing::gone;
-  else if (stacks.in_own_io && (in_process || (work.doing == Doing::network && !busy.socket_seen)))
-    work.doing = Doing::own_connection;
-  else if (work.doing == Doing::running && stacks.in_taking_call && description.knows(Trait::exchanges))
+  else if (in_driver || in_request)
     work.doing = Doing::own_connection;
   if (stacks.closing && (work.doing == Doing::own_connection || work.doing == Doing::running))
     work.doing = Doing::closing;

@@ -70,7 +70,7 @@ TEST(SafeRouteName, AddsALabelOnlyIfItIsOneWord) {
 
 TEST(SafeRouteName, NeverKeepsAPasswordWhateverMarksItHolds) {
   constexpr std::string_view kBytes = ":/?#@;&=,\\[]()*% 12a";
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const auto noise = [&] {
     std::string text(random() % 4, ' ');
     for (char& byte : text) byte = kBytes[random() % kBytes.size()];
