@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.sql.SQLException;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A service whose payment provider becomes slow after three seconds. It ends by itself after two minutes. */
 public final class Shop {
@@ -34,7 +35,7 @@ public final class Shop {
       } catch (IOException | SQLException failure) {
         System.out.println(failure);
       }
-      pause(500);
+      pause(ThreadLocalRandom.current().nextInt(100, 500));
     }
   }
 

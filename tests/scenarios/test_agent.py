@@ -34,7 +34,8 @@ def test_agent_that_starts_late_and_is_killed_reports_the_same_each_time(stage):
         finding = agent.await_finding("leaked", lambda finding: finding["count"] == 3)
         stage.assert_site(finding)
         assert finding["evidence"]["sockets"] == {"ESTABLISHED": 3}
-        assert 3 * 10_000 < finding["evidence"]["unread_bytes"] < 3 * 20_000
+        # The client's buffer holds a part of each body, or none if the head came alone.
+        assert 3 * 10_000 < finding["evidence"]["unread_bytes"] <= 3 * 20_000
         totals.append([agent.metric(name) for name in TOTALS])
         agent.process.kill()
     assert totals == [[23, 3, 3, 20, 20]] * 2

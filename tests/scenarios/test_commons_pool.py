@@ -28,7 +28,8 @@ def test_caller_that_is_refused_at_once_counts_as_a_timeout(stage):
     set_up(stage, NEWEST)
     run = stage.run("ErrorBody", refuse=True)
     assert run.checkpoint()["wait_timeouts"] == 3
-    assert assert_counts_agree(run, run)["status"] == "starved"
+    assert_counts_agree(run, run)
+    run.await_route(lambda route: route["status"] == "starved")
 
 
 @pytest.mark.matrix
