@@ -26,7 +26,8 @@ from harness.shop import Shop
 REQUEST = "/checkout"
 ROUNDS = 12
 ROUND_MS = 500
-MOST_WARM_UP_ROUNDS = 25
+# Its cost still falls by a fifth after the first 40.
+MOST_WARM_UP_ROUNDS = 110
 
 
 def warm_shop(stack, payments_url, watched):
