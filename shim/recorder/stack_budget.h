@@ -50,6 +50,7 @@ class StackBudget {
   // routine account to the other routes.
   bool is_flood(int64_t leases_per_second) const {
     constexpr int64_t kRoutineNsPerSecond = kAccounts[static_cast<size_t>(StackNeed::routine)].ns_per_ms * 1000;
+    if (leases_per_second > kFloodPace) return true;
     return leases_per_second > kCalmPace && leases_per_second * usual_ns_.get() > 2 * kRoutineNsPerSecond;
   }
 
@@ -73,6 +74,8 @@ class StackBudget {
       {{1'000, 250'000}, {20'000, 300'000'000}, {5'000, 50'000'000}, {10'000, 600'000'000}}};
   // A cold or busy core takes several times longer over a capture, which must not make a flood of such a pace.
   static constexpr int64_t kCalmPace = 2'500;
+  // Past this pace a lease is so short that its stack, however shallow, would be a large part of its cost.
+  static constexpr int64_t kFloodPace = 8'000;
   static constexpr int64_t kCapturesAveraged = 32;
 
   const bool unlimited_;

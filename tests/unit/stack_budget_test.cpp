@@ -35,7 +35,7 @@ double share_of_core(const Traffic& traffic, int seconds) {
 }
 
 TEST(StackBudget, CoversEveryLeaseWhileThatCosts2PercentOfACore) {
-  for (const auto& [pace, capture_ns] : {std::pair(2000, 10'000), {4600, 4000}, {16'000, 1200}}) {
+  for (const auto& [pace, capture_ns] : {std::pair(2000, 10'000), {4600, 4000}, {7200, 2500}}) {
     Rig rig(false);
     Traffic traffic{rig.route("route"), pace, capture_ns};
     run(rig, 60, {&traffic});
